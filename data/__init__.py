@@ -1,0 +1,1 @@
+"""Typed records, the cache, benchmark readers and the object vocabulary."""

@@ -1,0 +1,32 @@
+"""The sampled pictures of a frames entry: JPEGs laid end to end, with their sizes."""
+
+import io
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from PIL import Image
+
+from data.cache import Entry, EntryWriter
+
+_JPEG_QUALITY = 90
+
+
+def append_pictures(writer: EntryWriter, pictures: Sequence[Image.Image]) -> None:
+    stream = io.BytesIO()
+    ends = []
+    for picture in pictures:
+        picture.save(stream, "JPEG", quality=_JPEG_QUALITY)
+        ends.append(stream.tell())
+    writer.append(
+        jpeg_bytes=np.frombuffer(stream.getvalue(), np.uint8), jpeg_sizes=np.diff([0, *ends])
+    )
+
+
+def read_pictures(entry: Entry, samples: np.ndarray, side: int) -> Iterator[np.ndarray]:
+    """Yields the given samples as (side, side, 3) RGB arrays."""
+    with entry.reading() as file:
+        edges = np.concatenate([[0], np.cumsum(file["jpeg_sizes"])])
+        stored = file["jpeg_bytes"]
+        for sample in samples:
+            picture = Image.open(io.BytesIO(stored[edges[sample] : edges[sample + 1]]))
+            yield np.asarray(picture.resize((side, side), Image.Resampling.BICUBIC))

@@ -1,0 +1,110 @@
+"""What the stages pass to each other.
+
+Every time is in seconds from the video's first frame. Shapes:
+    F: frames of the source    T: samples, at 2 fps    D: samples that the detector saw
+    N: regions of a sample     C: feature width        W: keywords
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+SAMPLES_PER_SECOND = 2
+
+
+def sample_times(count: int) -> np.ndarray:
+    return np.arange(count) / SAMPLES_PER_SECOND
+
+
+@dataclass(frozen=True)
+class VideoInfo:
+    """What a file's headers say. Sizes are those of the upright picture."""
+
+    container: str
+    video_stream: int
+    audio_stream: int | None
+    audio_channels: int
+    width: int
+    height: int
+    frame_rate: str  # a fraction, such as 30000/1001
+    declared_seconds: float | None
+    pixel_format: str
+    hdr: bool
+    interlaced: bool
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """What one pass over every frame shows. The samples' pictures are stored beside it."""
+
+    duration_seconds: float
+    origin_seconds: float  # the first frame's timestamp in the file
+    frame_seconds: np.ndarray  # (F,)
+    frame_differences: np.ndarray  # (F,) what motion does not explain, from the frame before
+    cut_seconds: np.ndarray  # the first frame after each hard cut
+    changed: np.ndarray  # (T,) whether the sample differs from the last changed one
+    flatness: np.ndarray  # (T,) share of the picture that is one colour
+
+    @property
+    def sample_count(self) -> int:
+        return len(self.changed)
+
+
+@dataclass(frozen=True)
+class Regions:
+    """Detected objects, most confident first. Samples between detections share a row."""
+
+    row_of_sample: np.ndarray  # (T,)
+    boxes: np.ndarray  # (D, N, 4) left, top, right, bottom, as shares of the picture
+    confidences: np.ndarray  # (D, N)
+    labels: np.ndarray  # (D, N) indices into names
+    features: np.ndarray  # (D, N, C)
+    names: list[str]
+
+
+@dataclass(frozen=True)
+class FrameEmbeddings:
+    """CLIP's unit vectors. Samples that did not change share a row."""
+
+    row_of_sample: np.ndarray  # (T,)
+    rows: np.ndarray
+
+    def per_sample(self) -> np.ndarray:
+        return self.rows[self.row_of_sample].astype(np.float32)
+
+
+@dataclass(frozen=True)
+class Keywords:
+    words: list[str]  # most frequent first
+
+
+@dataclass(frozen=True)
+class TextEmbeddings:
+    rows: np.ndarray  # (W, C) CLIP's unit vectors
+
+
+@dataclass(frozen=True)
+class Scores:
+    values: np.ndarray  # (T,) importance, 0 to 1
+
+
+@dataclass(frozen=True)
+class Shots:
+    edge_seconds: np.ndarray  # rising from 0 to the duration
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The chosen shots, in time order. An end is the time of the first frame left out."""
+
+    start_seconds: np.ndarray
+    end_seconds: np.ndarray
+    scores: np.ndarray
+
+    def __post_init__(self) -> None:
+        if not len(self.start_seconds) or (self.end_seconds <= self.start_seconds).any():
+            raise ValueError("a selection needs at least one shot, and none may be empty")
+
+    @property
+    def duration_seconds(self) -> float:
+        return float((self.end_seconds - self.start_seconds).sum())

@@ -1,0 +1,1 @@
+"""Networks, losses, pretrained encoders and the trained weights that ship."""

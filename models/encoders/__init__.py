@@ -1,0 +1,1 @@
+"""The pretrained encoders, and the runtimes that run every network."""

@@ -1,0 +1,80 @@
+"""OWL-ViT: the most confident objects in a frame, with boxes, names and features."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+from zlib import crc32
+
+import numpy as np
+
+from models.encoders.backend import Backend
+from models.encoders.encoder import Encoder
+from models.encoders.store import HubModel
+
+if TYPE_CHECKING:
+    from torch import nn
+
+MAX_REGIONS = 36
+_SAME_OBJECT_OVERLAP = 0.7
+
+
+class Detector(Encoder):
+    name = "owlvit"
+    source = HubModel(
+        "google/owlvit-base-patch32",
+        "cbc355fb364588351c5d51c7f74465e8e7ec6f72",
+        (
+            "config.json",
+            "merges.txt",
+            "special_tokens_map.json",
+            "tokenizer_config.json",
+            "vocab.json",
+            "model.safetensors",
+        ),
+    )
+    side = 384
+    cpu_batch = 1
+
+    def __init__(self, backend: Backend, vocabulary: Sequence[str]) -> None:
+        super().__init__(backend)
+        self.vocabulary = tuple(vocabulary)
+
+    @property
+    def identity(self) -> str:
+        return f"{super().identity}, vocabulary {crc32(repr(self.vocabulary).encode()):08x}"
+
+    def build(self, folder: Path) -> "nn.Module":
+        from models.encoders.pretrained import OwlPatches
+
+        return OwlPatches(folder, self.vocabulary)
+
+    def encode(self, pictures: np.ndarray, count: int = MAX_REGIONS) -> dict[str, np.ndarray]:
+        """Gives each picture's best `count` regions."""
+        centred, confidences, labels, features = self._run(pictures)
+        centres, halves = centred[..., :2], centred[..., 2:] / 2
+        boxes = np.concatenate([centres - halves, centres + halves], axis=-1).clip(0, 1)
+        best = [distinct_regions(*pair, count) for pair in zip(boxes, confidences, strict=True)]
+        kept = np.arange(len(pictures))[:, None], np.stack(best)
+        return {
+            "boxes": boxes[kept],
+            "confidences": confidences[kept],
+            "labels": labels[kept].astype(np.int16),
+            "features": features[kept].astype(np.float16),
+        }
+
+
+def distinct_regions(boxes: np.ndarray, confidences: np.ndarray, count: int) -> np.ndarray:
+    """Non-maximum suppression. Suppressed boxes fill up the count when too few are left."""
+    corners = np.maximum(boxes[:, None, :2], boxes[:, :2])
+    shared = (np.minimum(boxes[:, None, 2:], boxes[:, 2:]) - corners).clip(min=0).prod(axis=-1)
+    areas = shared.diagonal()
+    same_object = shared > _SAME_OBJECT_OVERLAP * (areas[:, None] + areas - shared)
+    priorities = confidences.astype(np.float64)
+    suppressed = np.zeros(len(boxes), bool)
+    kept = []
+    for _ in range(count):
+        best = int(np.argmax(priorities - 2 * suppressed))
+        kept.append(best)
+        suppressed |= same_object[best]
+        priorities[best] = -np.inf
+    return np.array(kept)

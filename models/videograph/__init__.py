@@ -1,0 +1,1 @@
+"""VideoGraph, the network that scores frames."""

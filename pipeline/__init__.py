@@ -1,0 +1,1 @@
+"""Stages, exports, training and evaluation, as plain functions."""

@@ -1,0 +1,1 @@
+"""Stages that describe a video's frames."""

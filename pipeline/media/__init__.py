@@ -1,0 +1,1 @@
+"""Reading videos through FFmpeg."""

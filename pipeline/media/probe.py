@@ -1,0 +1,85 @@
+"""The probe stage: what a file holds, or why it cannot be summarized."""
+
+import json
+import os
+import subprocess
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+from data.errors import InputError
+from data.records import VideoInfo
+from pipeline.media.process import INPUT_GUARDS, file_url, program
+
+VERSION = 1
+_HDR_TRANSFERS = {"smpte2084", "arib-std-b67"}
+_MAX_FRAME_RATE = 240
+
+
+def check_readable(path: Path) -> None:
+    if not path.exists():
+        raise InputError(f"{str(path)!r} does not exist; check the path")
+    if not path.is_file():
+        raise InputError(f"{str(path)!r} is not a file; give the path of one video")
+    if not os.access(path, os.R_OK):
+        raise InputError(f"{str(path)!r} cannot be read; check its permissions")
+
+
+def probe(path: Path) -> VideoInfo:
+    headers = _read_headers(path)
+    pictures = [s for s in _streams(headers, "video") if not s["disposition"]["attached_pic"]]
+    sounds = [s for s in _streams(headers, "audio") if s.get("channels") and "codec_name" in s]
+    if not pictures:
+        raise InputError(f"{str(path)!r} has no moving picture; give a video, not an audio file")
+    video = pictures[0]
+    if not video.get("width") or "pix_fmt" not in video:
+        raise InputError(
+            f"the picture in {str(path)!r} cannot be decoded; check that the video plays"
+        )
+    audio = sounds[0] if sounds else {}
+    rotation = sum(round(side.get("rotation", 0)) for side in video.get("side_data_list", []))
+    size = video["width"], video["height"]
+    width, height = size[::-1] if rotation % 180 == 90 else size
+    declared = video.get("duration") or headers["format"].get("duration")
+    return VideoInfo(
+        container=headers["format"]["format_name"].split(",")[0],
+        video_stream=video["index"],
+        audio_stream=audio.get("index"),
+        audio_channels=audio.get("channels", 0),
+        width=width,
+        height=height,
+        frame_rate=str(_frame_rate(video)),
+        declared_seconds=float(declared) if declared else None,
+        pixel_format=video["pix_fmt"],
+        hdr=video.get("color_transfer") in _HDR_TRANSFERS,
+        interlaced=video.get("field_order") in {"tt", "bb", "tb", "bt"},
+    )
+
+
+def _read_headers(path: Path) -> dict[str, Any]:
+    guards = [word for name, value in INPUT_GUARDS.items() for word in (f"-{name}", value)]
+    command = [program("ffprobe"), "-v", "error", "-of", "json", "-show_format", "-show_streams"]
+    result = subprocess.run([*command, *guards, file_url(path)], capture_output=True, check=False)
+    if result.returncode:
+        raise InputError(
+            f"{str(path)!r} is not a video, or is damaged; "
+            "give a video file that plays, such as an MP4, MOV, MKV or WebM"
+        )
+    return json.loads(result.stdout.decode(errors="replace"))
+
+
+def _streams(headers: dict[str, Any], kind: str) -> list[dict[str, Any]]:
+    """The streams of a kind, starting with the one that a player would choose."""
+    streams = [stream for stream in headers["streams"] if stream.get("codec_type") == kind]
+    return sorted(streams, key=lambda stream: not stream["disposition"]["default"])
+
+
+def _frame_rate(video: dict[str, Any]) -> Fraction:
+    """The nominal rate, unless it is only the clock of a variable-rate file."""
+    nominal, average = (
+        Fraction(0) if video[name].endswith("/0") else Fraction(video[name])
+        for name in ("r_frame_rate", "avg_frame_rate")
+    )
+    if nominal and (nominal <= 60 or nominal <= min(1.5 * average, _MAX_FRAME_RATE)):
+        return nominal
+    return min(average.limit_denominator(1001), Fraction(_MAX_FRAME_RATE)) or Fraction(30)

@@ -1,0 +1,1 @@
+"""Stages that turn a video's description into a choice of shots."""

@@ -1,0 +1,125 @@
+"""The tasks that describe a video: probe, frames, regions, keywords and embeddings."""
+
+from pathlib import Path
+from typing import Any
+
+import luigi
+
+from data.cache import Entry, EntryWriter
+from data.content import check_unchanged
+from data.records import Keywords, Regions, TextEmbeddings, VideoInfo
+from models.encoders.encoder import Encoder
+from pipeline.analysis import features, keywords
+from pipeline.analysis.encoders import clip_on, detector_on
+from pipeline.media import frames, probe
+from tasks.base import AnalysisTask, PathParameter, Stage
+
+
+class Probe(Stage):
+    stage, version = "probe", probe.VERSION
+
+    def compute(self, writer: EntryWriter, *inputs: Entry) -> None:
+        writer.put_record(probe.probe(Path(self.video)))
+        check_unchanged(Path(self.video), Path(self.cache), self.content)
+
+
+class PrepareEncoders(AnalysisTask):
+    """Runs after the probe and before decoding, so that neither kind of failure wastes time."""
+
+    video = PathParameter()
+    content = luigi.Parameter()
+
+    activity = "Downloading and converting the models (first run only)"
+
+    def requires(self) -> Probe:
+        return self.clone(Probe)
+
+    def encoders(self) -> list[Encoder]:
+        return [clip_on(self.backend), detector_on(self.backend)]
+
+    def complete(self) -> bool:
+        return all(encoder.is_prepared() for encoder in self.encoders())
+
+    def run(self) -> None:
+        for encoder in self.encoders():
+            encoder.prepare()
+
+
+class EncoderStage(Stage):
+    """A stage that needs the encoders, or that is of no use without them."""
+
+    def requires(self) -> list[Any]:
+        return [*self.inputs(), self.clone(PrepareEncoders)]
+
+
+class SampleFrames(EncoderStage):
+    stage, version = "frames", frames.VERSION
+    activity, cost = "Sampling frames", 30
+
+    def inputs(self) -> list[Stage]:
+        return [self.clone(Probe)]
+
+    def settings(self) -> list[Any]:
+        return [detector_on(self.backend).side]
+
+    def compute(self, writer: EntryWriter, *inputs: Entry) -> None:
+        video, info = Path(self.video), inputs[0].load(VideoInfo)
+        frames.sample_frames(video, info, detector_on(self.backend).side, writer, self.report)
+        check_unchanged(video, Path(self.cache), self.content)
+
+
+class DetectRegions(EncoderStage):
+    stage, version = "regions", features.REGIONS_VERSION
+    activity, cost = "Detecting objects", 25
+
+    def inputs(self) -> list[Stage]:
+        return [self.clone(SampleFrames)]
+
+    def settings(self) -> list[Any]:
+        detector = detector_on(self.backend)
+        return [detector.identity, self.backend.precision, self.regions, self.every_frame]
+
+    def compute(self, writer: EntryWriter, *inputs: Entry) -> None:
+        detector = detector_on(self.backend)
+        features.detect_regions(
+            inputs[0], detector, self.regions, self.every_frame, writer, self.report
+        )
+
+
+class EmbedFrames(EncoderStage):
+    stage, version = "embeddings", features.EMBEDDINGS_VERSION
+    activity, cost = "Embedding frames", 28
+
+    def inputs(self) -> list[Stage]:
+        return [self.clone(SampleFrames)]
+
+    def settings(self) -> list[Any]:
+        return [clip_on(self.backend).identity, self.backend.precision, self.every_frame]
+
+    def compute(self, writer: EntryWriter, *inputs: Entry) -> None:
+        clip = clip_on(self.backend)
+        features.embed_frames(inputs[0], clip, self.every_frame, writer, self.report)
+
+
+class FindKeywords(Stage):
+    stage, version = "keywords", keywords.VERSION
+
+    def inputs(self) -> list[Stage]:
+        return [self.clone(DetectRegions)]
+
+    def compute(self, writer: EntryWriter, *inputs: Entry) -> None:
+        writer.put_record(keywords.find_keywords(inputs[0].load(Regions)))
+
+
+class EmbedKeywords(EncoderStage):
+    stage, version = "words", 1
+
+    def inputs(self) -> list[Stage]:
+        return [self.clone(FindKeywords)]
+
+    def settings(self) -> list[Any]:
+        return [clip_on(self.backend).source.identity]
+
+    def compute(self, writer: EntryWriter, *inputs: Entry) -> None:
+        words = inputs[0].load(Keywords).words
+        writer.put_record(TextEmbeddings(clip_on(self.backend).encode_words(words)))
