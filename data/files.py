@@ -1,9 +1,12 @@
 """Writing files so that they appear whole or not at all."""
 
+import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from data.errors import InputError
 
 
 @contextmanager
@@ -21,3 +24,9 @@ def atomic_path(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with atomic_path(path) as scratch:
         scratch.write_text(text, "utf-8")
+
+
+def check_writable(folder: Path, flag: str) -> None:
+    existing = next(path for path in (folder, *folder.parents) if path.exists())
+    if not existing.is_dir() or not os.access(existing, os.W_OK | os.X_OK):
+        raise InputError(f"cannot write in {str(existing)!r}; give {flag} a folder you can write in")

@@ -79,6 +79,11 @@ class Keywords:
 
 
 @dataclass(frozen=True)
+class Captions:
+    sentences: list[str]  # in time order
+
+
+@dataclass(frozen=True)
 class TextEmbeddings:
     rows: np.ndarray  # (W, C) CLIP's unit vectors
 

@@ -1,4 +1,4 @@
-"""The tasks that describe a video: probe, frames, regions, keywords and embeddings."""
+"""The tasks that describe a video: probe, frames, regions and embeddings."""
 
 from pathlib import Path
 from typing import Any
@@ -7,9 +7,9 @@ import luigi
 
 from data.cache import Entry, EntryWriter
 from data.content import check_unchanged
-from data.records import Keywords, Regions, TextEmbeddings, VideoInfo
+from data.records import VideoInfo
 from models.encoders.encoder import Encoder
-from pipeline.analysis import features, keywords
+from pipeline.analysis import features
 from pipeline.analysis.encoders import clip_on, detector_on
 from pipeline.media import frames, probe
 from tasks.base import AnalysisTask, PathParameter, Stage
@@ -99,27 +99,3 @@ class EmbedFrames(EncoderStage):
     def compute(self, writer: EntryWriter, *inputs: Entry) -> None:
         clip = clip_on(self.backend)
         features.embed_frames(inputs[0], clip, self.every_frame, writer, self.report)
-
-
-class FindKeywords(Stage):
-    stage, version = "keywords", keywords.VERSION
-
-    def inputs(self) -> list[Stage]:
-        return [self.clone(DetectRegions)]
-
-    def compute(self, writer: EntryWriter, *inputs: Entry) -> None:
-        writer.put_record(keywords.find_keywords(inputs[0].load(Regions)))
-
-
-class EmbedKeywords(EncoderStage):
-    stage, version = "words", 1
-
-    def inputs(self) -> list[Stage]:
-        return [self.clone(FindKeywords)]
-
-    def settings(self) -> list[Any]:
-        return [clip_on(self.backend).source.identity]
-
-    def compute(self, writer: EntryWriter, *inputs: Entry) -> None:
-        words = inputs[0].load(Keywords).words
-        writer.put_record(TextEmbeddings(clip_on(self.backend).encode_words(words)))

@@ -8,11 +8,10 @@ import luigi
 
 from data.cache import Entry, EntryWriter, default_folder, make_key
 from data.errors import InputError
+from data.files import check_writable
 from models.encoders.backend import Backend
-from models.errors import ModelError
 from pipeline.analysis.encoders import backend_for, check_region_count
-
-USER_ERRORS = (InputError, ModelError, OSError)
+from tasks.defaults import USER_ERRORS
 
 
 class PathParameter(luigi.Parameter):
@@ -51,6 +50,7 @@ class AnalysisTask(luigi.Task):
     def check_settings(self) -> None:
         backend_for(self.device, self.precision)
         check_region_count(self.regions)
+        check_writable(Path(self.cache), "--cache")
 
     def report(self, share: float) -> None:
         self.trigger_event(luigi.Event.PROGRESS, self, share)
@@ -109,6 +109,10 @@ class Request(AnalysisTask):
     def finish(self) -> None:
         raise NotImplementedError
 
+    def outcome(self) -> str:
+        """What to tell the user once it is done."""
+        raise NotImplementedError
+
     def requires(self) -> list[Any]:
         try:
             return self.plan()
@@ -124,4 +128,5 @@ class Request(AnalysisTask):
 
     def run(self) -> None:
         self.plan()
+        self.report(0)
         self.finish()

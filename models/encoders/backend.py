@@ -8,9 +8,8 @@ import sys
 import time
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from zlib import crc32
-
-from numpy._core._multiarray_umath import __cpu_features__
 
 from models.encoders.store import models_folder
 from models.errors import ModelError
@@ -32,14 +31,20 @@ def choose_backend(device: str = "auto", precision: str = "auto") -> Backend:
     if device == "cuda":
         raise ModelError("torch finds no CUDA device; check its driver, or use --device cpu")
     if precision == "auto":
-        precision = "int8" if __cpu_features__.get("AVX512VNNI") else "fp32"
+        precision = "int8" if cpu_has("avx512_vnni") else "fp32"
     return Backend("cpu", precision)
+
+
+@cache
+def cpu_has(flag: str) -> bool:
+    """Only Linux is asked. Elsewhere the answer is no, which leads to fp32."""
+    return sys.platform == "linux" and flag in Path("/proc/cpuinfo").read_text().split()
 
 
 @cache
 def _has_cuda() -> bool:
     try:
-        ctypes.CDLL("nvcuda.dll" if os.name == "nt" else "libcuda.so.1")
+        ctypes.CDLL("libcuda.so.1")
     except OSError:
         return False
     # Only torch knows whether its build suits the driver. A child process asks it, because Luigi

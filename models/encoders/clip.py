@@ -1,19 +1,23 @@
-"""CLIP ViT-B/32: one vector for a frame, and one for a word."""
+"""CLIP ViT-B/32: one vector for a frame, and one for a text."""
 
+import shutil
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from models.encoders.backend import Backend
 from models.encoders.encoder import Encoder
+from models.encoders.runtime import Network, Runner
 from models.encoders.store import HubModel, artifact_folder, make_once
 
 if TYPE_CHECKING:
     from torch import nn
 
 _WORD_PROMPT = "a photo of a {}"
+_MAX_TOKENS = 75  # between the start and end tokens
 
 
 class Clip(Encoder):
@@ -21,7 +25,7 @@ class Clip(Encoder):
     source = HubModel(
         "timm/vit_base_patch32_clip_224.openai",
         "a6f597a30f7b82c51704746581f9a4e41421e878",
-        ("open_clip_config.json", "open_clip_model.safetensors"),
+        ("open_clip_config.json", "tokenizer.json", "open_clip_model.safetensors"),
     )
     side = 224
     cpu_batch = 4
@@ -46,16 +50,45 @@ class Clip(Encoder):
     def encode(self, pictures: np.ndarray) -> dict[str, np.ndarray]:
         return {"rows": self._run(pictures)[0].astype(np.float16)}
 
+    def encode_texts(self, texts: Sequence[str]) -> np.ndarray:
+        """Unit vectors. A text past CLIP's 77 tokens is read in parts, which are averaged."""
+        rows = []
+        for text in texts:
+            start, *tokens, end = self._tokenizer.encode(text).ids
+            parts = np.array_split(np.array(tokens, np.int64), len(tokens) // _MAX_TOKENS + 1)
+            total = sum(self._run_text(np.r_[start, part, end][None])[0][0] for part in parts)
+            rows.append(total / np.linalg.norm(total))
+        return np.stack(rows)
+
     def encode_words(self, words: Sequence[str]) -> np.ndarray:
         """Unit vectors for words of the vocabulary, which goes through the text encoder once."""
         return self._word_table()[[self._vocabulary.index(word) for word in words]]
 
     def _word_table(self) -> np.ndarray:
         def fill(folder: Path) -> None:
-            download = self.source.download()
-            from models.encoders.pretrained import clip_text
-
             prompts = [_WORD_PROMPT.format(word) for word in self._vocabulary]
-            np.save(folder / "table.npy", clip_text(download, prompts))
+            np.save(folder / "table.npy", self.encode_texts(prompts))
 
         return np.load(make_once(self._words, fill) / "table.npy")
+
+    @cached_property
+    def _tokenizer(self) -> Any:
+        from tokenizers import Tokenizer
+
+        def fill(folder: Path) -> None:
+            shutil.copy(self.source.download() / "tokenizer.json", folder)
+
+        # With a copy beside the converted networks, a run never needs the hub's client.
+        folder = make_once(artifact_folder("tokenizer", self.source.identity), fill)
+        return Tokenizer.from_file(str(folder / "tokenizer.json"))
+
+    @cached_property
+    def _run_text(self) -> Runner:
+        def build() -> "nn.Module":
+            folder = self.source.download()
+            from models.encoders.pretrained import ClipText
+
+            return ClipText(folder)
+
+        network = Network("clip-text", self.source.identity, build, [("int64", (-1,))])
+        return network.load(Backend(self.backend.device, "fp32"))

@@ -1,13 +1,12 @@
 """The pretrained models as torch modules that take raw pixels.
 
-Shapes:  B: pictures    S: their side    P: patches    V: object names    C: feature width
+Shapes:  B: pictures    S: their side    P: patches    L: tokens    C: feature width
 """
 
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
@@ -40,14 +39,21 @@ class ClipPictures(nn.Module):
         return (normalize(self.visual(self.standardize(pictures)).float(), dim=-1),)
 
 
-@torch.no_grad()
-def clip_text(folder: Path, texts: Sequence[str]) -> np.ndarray:
-    """Gives (len(texts), C) unit vectors."""
-    import open_clip
+class ClipText(nn.Module):
+    def __init__(self, folder: Path) -> None:
+        super().__init__()
+        self.clip = _load_clip(folder)
+        del self.clip.visual
 
-    model = _load_clip(folder)
-    batches = open_clip.tokenize(list(texts)).split(64)
-    return torch.cat([model.encode_text(tokens, normalize=True) for tokens in batches]).numpy()
+    def forward(self, tokens: Tensor) -> tuple[Tensor]:
+        """Takes (B, L) tokens with no padding, which is most of what `encode_text` would spend on.
+
+        Gives (B, C) unit vectors.
+        """
+        clip, length = self.clip, tokens.shape[1]
+        states = clip.token_embedding(tokens) + clip.positional_embedding[:length]
+        states = clip.ln_final(clip.transformer(states, attn_mask=clip.attn_mask[:length, :length]))
+        return (normalize(states[:, -1] @ clip.text_projection, dim=-1),)
 
 
 class OwlPatches(nn.Module):

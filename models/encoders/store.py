@@ -31,7 +31,7 @@ class HubModel:
         from huggingface_hub import hf_hub_download
 
         try:
-            with _quiet_libraries():
+            with quiet_libraries():
                 for name in self.files:
                     path = hf_hub_download(self.repository, name, revision=self.revision)
         # The client raises its HTTP library's errors too, and those differ between releases.
@@ -64,14 +64,14 @@ def make_once(folder: Path, fill: Callable[[Path], None]) -> Path:
             if not folder.exists():
                 draft = Path(scratch, "draft")
                 draft.mkdir()
-                with _quiet_libraries():
+                with quiet_libraries():
                     fill(draft)
                 draft.rename(folder)
     return folder
 
 
 @contextmanager
-def _quiet_libraries() -> Iterator[None]:
+def quiet_libraries() -> Iterator[None]:
     """Hides retry warnings, tracer warnings and the quantizer's tables. Download bars stay."""
     level = logging.root.manager.disable
     logging.disable(logging.WARNING)

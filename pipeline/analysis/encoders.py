@@ -5,6 +5,7 @@ from functools import cache
 from data.errors import InputError
 from data.vocabulary import object_names
 from models.encoders.backend import DEVICES, PRECISIONS, Backend, choose_backend
+from models.encoders.captioner import Captioner
 from models.encoders.clip import Clip
 from models.encoders.detector import MAX_REGIONS, Detector
 
@@ -29,3 +30,8 @@ def clip_on(backend: Backend) -> Clip:
 @cache
 def detector_on(backend: Backend) -> Detector:
     return Detector(backend, object_names())
+
+
+@cache
+def captioner_on(backend: Backend) -> Captioner:
+    return Captioner(backend)

@@ -1,0 +1,45 @@
+"""The user's own captions: plain lines, SubRip or WebVTT."""
+
+import html
+import re
+from pathlib import Path
+
+from data.errors import InputError
+
+MAX_BYTES = 2_000_000
+_TIMING = re.compile(r"[\d:.,]+ *--> *[\d:.,]+")
+_MARKUP = re.compile(r"<[^<>]*>|\{\\[^{}]*\}")
+
+
+def read_captions(path: Path) -> list[str]:
+    if not path.is_file():
+        raise InputError(f"there is no caption file {str(path)!r}; check the path")
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{str(path)!r} is past the 2 MB limit for captions; give a text file")
+    try:
+        text = path.read_text("utf-8-sig")
+    except UnicodeDecodeError:
+        text = "\0"
+    if "\0" in text:
+        raise InputError(f"{str(path)!r} is not UTF-8 text; save the captions as UTF-8")
+    lines = [line.strip() for line in text.splitlines()]
+    sentences = _cues(lines) if any(map(_TIMING.match, lines)) else lines
+    sentences = [" ".join(sentence.split()) for sentence in sentences if sentence.strip()]
+    if not sentences:
+        raise InputError(f"{str(path)!r} holds no captions; write one sentence on each line")
+    return sentences
+
+
+def _cues(lines: list[str]) -> list[str]:
+    """A cue's text runs from its timing line to a blank line, or to the next cue's number."""
+    cues: list[list[str]] = []
+    is_open = False
+    for line, following in zip(lines, [*lines[1:], ""], strict=True):
+        if _TIMING.match(line):
+            cues.append([])
+            is_open = True
+        elif is_open and line and not (line.isdigit() and _TIMING.match(following)):
+            cues[-1].append(line)
+        elif is_open and cues[-1]:
+            is_open = False
+    return [html.unescape(_MARKUP.sub("", " ".join(cue))) for cue in cues]

@@ -1,0 +1,65 @@
+"""A folder of results, with a receipt of the key that each file was made from."""
+
+import json
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from data.errors import InputError
+from data.files import write_text
+
+_RECEIPT = ".receipt.json"
+_RECEIPT_FORMAT = 1
+
+
+@dataclass(frozen=True)
+class ResultFolder:
+    path: Path
+    keys: dict[str, str]  # the name of each wanted file, and its current key
+
+    def check_spares(self, source: Path) -> None:
+        for name in self.keys:
+            if (self.path / name).exists() and source.samefile(self.path / name):
+                raise InputError(f"{name} would replace the video itself; give another --out")
+
+    def stale_names(self) -> list[str]:
+        receipt = self._receipt()
+        return [
+            name
+            for name in self.keys
+            if not (self.path / name).is_file() or receipt.get(name) != self._stamp(name)
+        ]
+
+    @contextmanager
+    def publishing(self) -> Iterator[Path]:
+        """Yields a folder for drafts. They replace the results only if all of them succeed."""
+        created = [path for path in (self.path, *self.path.parents) if not path.exists()]
+        self.path.mkdir(parents=True, exist_ok=True)
+        try:
+            with tempfile.TemporaryDirectory(".partial", ".", self.path) as drafts:
+                yield Path(drafts)
+                names = [draft.name for draft in Path(drafts).iterdir()]
+                receipt = {name: s for name, s in self._receipt().items() if name not in names}
+                self._write_receipt(receipt)  # so that a crash now leaves no false claim
+                for name in names:
+                    Path(drafts, name).replace(self.path / name)
+                self._write_receipt(receipt | {name: self._stamp(name) for name in names})
+        except BaseException:
+            with suppress(OSError):
+                for folder in created:
+                    folder.rmdir()
+            raise
+
+    def _stamp(self, name: str) -> dict[str, object]:
+        return {"key": self.keys[name], "bytes": (self.path / name).stat().st_size}
+
+    def _receipt(self) -> dict[str, object]:
+        try:
+            return dict(json.loads((self.path / _RECEIPT).read_bytes())["files"])
+        except (FileNotFoundError, ValueError, KeyError, TypeError):
+            return {}
+
+    def _write_receipt(self, files: dict[str, object]) -> None:
+        write_text(self.path / _RECEIPT, json.dumps({"format": _RECEIPT_FORMAT, "files": files}))

@@ -1,0 +1,181 @@
+"""summary.mp4: the chosen shots as H.264 and AAC.
+
+Each shot is reached by seeking and encoded alone, so neither time nor memory depends on the rest
+of the source. Sound is cut to the sample and encoded once, so it cannot drift from the picture.
+"""
+
+import math
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+from typing import IO, Any
+
+import ffmpeg
+import numpy as np
+
+from data.records import Selection, Timeline, VideoInfo
+from pipeline.media import process
+from pipeline.media.filters import tone_mapped
+from pipeline.progress import Progress, no_progress
+from pipeline.summary.footage import MAX_STEP_SECONDS
+
+VERSION = 1
+_SAMPLE_RATE = 48_000
+_FADE_SAMPLES = _SAMPLE_RATE // 50
+_X264 = {"vcodec": "libx264", "preset": "superfast", "crf": 21, "x264-params": "stitchable=1"}
+_STAMP_SLACK_SECONDS = 0.001  # Matroska rounds timestamps to this
+# In other containers a seek may land after the keyframe that the shot needs.
+_INDEXED_CONTAINERS = {"mov", "matroska"}
+_UNINDEXED_LEAD_SECONDS = 20.0
+
+
+@dataclass(frozen=True)
+class _Cut:
+    """Times are the source file's own timestamps."""
+
+    start_seconds: float
+    end_seconds: float
+    first_frame_seconds: float  # the frame on screen at the start
+    frame_count: int
+    sample_count: int
+
+
+def export_video(
+    source: Path,
+    info: VideoInfo,
+    timeline: Timeline,
+    selection: Selection,
+    target: Path,
+    progress: Progress = no_progress,
+) -> None:
+    rate = _output_rate(info)
+    cuts = _cuts(timeline, selection, rate)
+    task = f"cut {str(source)!r}"
+    with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
+        folder = Path(scratch)
+
+        def encode(number: int) -> None:
+            cut = cuts[number]
+            outputs = [_picture(source, info, timeline, cut, rate, f"{number}.mp4")]
+            if info.audio_stream is not None:
+                outputs.append(_sound(source, info, timeline, cut, f"{number}.pcm"))
+            process.run(outputs, task, folder)
+
+        pool = ThreadPoolExecutor(2)  # one encodes while the other starts and seeks
+        try:
+            for done, _ in enumerate(pool.map(encode, range(len(cuts))), start=1):
+                progress(done / (len(cuts) + 1))
+        finally:
+            pool.shutdown(cancel_futures=True)
+        process.run([_joined(folder, info, cuts, rate, target)], task, folder)
+
+
+def _output_rate(info: VideoInfo) -> Fraction:
+    """The source's rate. A very low one is multiplied, since its frames may be cut part-way."""
+    rate = Fraction(info.frame_rate)
+    return rate * math.ceil(1 / (1.02 * MAX_STEP_SECONDS * rate))
+
+
+def _cuts(timeline: Timeline, selection: Selection, rate: Fraction) -> list[_Cut]:
+    """One cut for each run of shots that follow each other in the source."""
+    starts, ends = selection.start_seconds, selection.end_seconds
+    apart = starts[1:] > ends[:-1]
+    starts, ends = starts[np.append(True, apart)], ends[np.append(apart, True)]
+    on_screen = timeline.frame_seconds[timeline.frame_seconds.searchsorted(starts + 1e-6) - 1]
+    # Rounding running totals keeps the errors of many cuts from adding up.
+    frames = np.maximum(1, np.diff(np.round(np.cumsum(ends - starts) * float(rate)), prepend=0))
+    samples = np.diff(np.round(np.cumsum(frames) * float(_SAMPLE_RATE / rate)), prepend=0)
+    stamps = np.stack([starts, ends, on_screen], axis=1) + timeline.origin_seconds
+    return [
+        _Cut(start, end, first, int(frame_count), int(sample_count))
+        for (start, end, first), frame_count, sample_count in zip(
+            stamps.tolist(), frames, samples, strict=True
+        )
+    ]
+
+
+def _open_at(source: Path, info: VideoInfo, timeline: Timeline, seconds: float) -> Any:
+    """Opens the source at or before a timestamp."""
+    if info.container not in _INDEXED_CONTAINERS:
+        seconds -= _UNINDEXED_LEAD_SECONDS
+    seek = {"ss": f"{seconds:.6f}", "seek_timestamp": 1, "noaccurate_seek": None}
+    is_late = seconds > timeline.origin_seconds + 2 * _STAMP_SLACK_SECONDS
+    return process.open_video(source, **(seek if is_late else {}))
+
+
+def _picture(
+    source: Path, info: VideoInfo, timeline: Timeline, cut: _Cut, rate: Fraction, name: str
+) -> Any:
+    opened = _open_at(source, info, timeline, cut.first_frame_seconds + _STAMP_SLACK_SECONDS)
+    stream = (
+        opened[str(info.video_stream)]
+        .trim(
+            start=f"{cut.first_frame_seconds - _STAMP_SLACK_SECONDS:.6f}",
+            end=f"{cut.end_seconds - _STAMP_SLACK_SECONDS:.6f}",
+        )
+        .setpts(f"PTS-({cut.start_seconds:.6f})/TB")
+    )
+    if info.interlaced:
+        stream = stream.filter("bwdif", mode="send_frame")
+    # Browsers need 4:2:0, which needs even sides.
+    width, height = (side + side % 2 for side in (info.width, info.height))
+    stream = tone_mapped(stream, info)
+    if info.pixel_format.startswith(("yuv", "nv", "gray", "uyvy", "yuyv")):
+        stream = stream.filter("scale", width, height, out_range="tv")
+    else:
+        stream = stream.filter("scale", width, height, out_range="tv", out_color_matrix="bt709")
+        stream = stream.filter("setparams", colorspace="bt709")
+    return (
+        stream.filter("format", "yuv420p")
+        .filter("tpad", stop=-1, stop_mode="clone")
+        .filter("fps", str(rate), start_time=0)
+        .trim(end_frame=cut.frame_count)
+        .output(name, map_metadata=-1, map_chapters=-1, **_X264)
+    )
+
+
+def _sound(source: Path, info: VideoInfo, timeline: Timeline, cut: _Cut, name: str) -> Any:
+    opened = _open_at(source, info, timeline, cut.start_seconds - 0.5)  # decoders need a run-up
+    return (
+        opened[str(info.audio_stream)]
+        .filter("asetpts", f"PTS-({cut.start_seconds:.6f})/TB")
+        .filter("atrim", start=0, end=f"{cut.sample_count / _SAMPLE_RATE + 0.01:.6f}")
+        # Gaps and a late start become silence, so that every sample keeps its time.
+        .filter("aresample", first_pts=0, min_hard_comp=0.01, **{"async": 1})
+        .output(name, f="s16le", ar=_SAMPLE_RATE, ac=min(info.audio_channels, 2))
+    )
+
+
+def _joined(folder: Path, info: VideoInfo, cuts: list[_Cut], rate: Fraction, target: Path) -> Any:
+    ends = np.round(np.cumsum([cut.frame_count for cut in cuts]) * float(1e6 / rate))
+    (folder / "cuts.txt").write_text(
+        "".join(
+            f"file {number}.mp4\nduration {microseconds:.0f}us\n"
+            for number, microseconds in enumerate(np.diff(ends, prepend=0))
+        )
+    )
+    streams = [ffmpeg.input("cuts.txt", f="concat").video]
+    if info.audio_stream is not None:
+        channels = min(info.audio_channels, 2)
+        with (folder / "sound.pcm").open("wb") as track:
+            for number, cut in enumerate(cuts):
+                _append_sound(track, folder / f"{number}.pcm", cut.sample_count, channels)
+        streams.append(ffmpeg.input("sound.pcm", f="s16le", ar=_SAMPLE_RATE, ac=channels).audio)
+    codecs = {"vcodec": "copy", "acodec": "aac", "aac_coder": "fast", "audio_bitrate": "160k"}
+    return ffmpeg.output(
+        *streams, process.file_url(target), f="mp4", movflags="+faststart", **codecs
+    )
+
+
+def _append_sound(track: IO[bytes], path: Path, sample_count: int, channels: int) -> None:
+    """Adds exactly `sample_count` samples, faded at both ends so that the cut cannot click."""
+    with path.open("ab") as file:
+        file.truncate(sample_count * channels * 2)  # pads with silence if the sound ended early
+    sound = np.memmap(path, "<i2", "c").reshape(-1, channels)
+    length = min(_FADE_SAMPLES, sample_count // 2)
+    fade = np.sin(np.linspace(0, np.pi / 2, length))[:, None] ** 2
+    sound[:length] = sound[:length] * fade
+    sound[-length:] = sound[-length:] * fade[::-1]
+    track.write(sound.data)

@@ -1,0 +1,49 @@
+"""A video as the selection sees it: the moments where it may be cut, and what lies between."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from data.records import SAMPLES_PER_SECOND, Shots, Timeline
+
+MAX_STEP_SECONDS = 0.1  # a frame that is held for longer may be cut part-way
+BLANK_FLATNESS = 0.97
+
+
+@dataclass(frozen=True)
+class Footage:
+    """Step i lasts from ticks[i] to ticks[i + 1]. It is one frame, or a part of a held one."""
+
+    ticks: np.ndarray
+    shot_edges: np.ndarray  # indices of ticks
+    sample_of_step: np.ndarray  # the sample that stands for each step
+    flatness_of_step: np.ndarray
+
+    @classmethod
+    def of(cls, timeline: Timeline, shots: Shots) -> "Footage":
+        frames = np.append(timeline.frame_seconds, timeline.duration_seconds)
+        parts = np.ceil(np.diff(frames) / (1.02 * MAX_STEP_SECONDS))
+        ticks = np.interp(np.arange(parts.sum() + 1), np.append(0, parts.cumsum()), frames)
+        shot_edges = ticks.searchsorted(shots.edge_seconds - 1e-7)
+
+        position = ticks[:-1] * SAMPLES_PER_SECOND
+        samples = np.zeros(len(position), int)
+        flatness = np.zeros(len(position))
+        for first, stop in pairwise(shot_edges):
+            # Samples of other shots say nothing about this one, unless it has none of its own.
+            low, high = np.ceil(ticks[[first, stop]] * SAMPLES_PER_SECOND - 1e-3) - (0, 1)
+            low, high = np.clip([low, max(low, high)], 0, timeline.sample_count - 1)
+            own = position[first:stop].clip(low, high)
+            samples[first:stop] = own.round()
+            before, after = np.floor(own).astype(int), np.ceil(own).astype(int)
+            flatness[first:stop] = np.maximum(timeline.flatness[before], timeline.flatness[after])
+        return cls(ticks, shot_edges, samples, flatness)
+
+    def seconds(self, first: int, stop: int) -> float:
+        return float(self.ticks[stop] - self.ticks[first])
+
+    def stretches(self) -> list[tuple[int, int]]:
+        """The shots, divided where they turn blank or stop being so."""
+        turns = np.flatnonzero(np.diff(self.flatness_of_step >= BLANK_FLATNESS)) + 1
+        return list(pairwise(np.union1d(self.shot_edges, turns).tolist()))

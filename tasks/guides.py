@@ -1,0 +1,80 @@
+"""The tasks that make a language guide: keywords, captions or the user's words, through CLIP."""
+
+from typing import Any
+
+import luigi
+
+from data.cache import Entry, EntryWriter
+from data.records import Captions, FrameEmbeddings, Keywords, Regions, TextEmbeddings
+from pipeline.analysis import captions, keywords
+from pipeline.analysis.encoders import captioner_on, clip_on
+from tasks.analysis import DetectRegions, EmbedFrames, EncoderStage, SampleFrames
+from tasks.base import Stage
+
+
+class FindKeywords(Stage):
+    stage, version = "keywords", keywords.VERSION
+
+    def inputs(self) -> list[Stage]:
+        return [self.clone(DetectRegions)]
+
+    def compute(self, writer: EntryWriter, *inputs: Entry) -> None:
+        writer.put_record(keywords.find_keywords(inputs[0].load(Regions)))
+
+
+class CaptionKeyframes(Stage):
+    stage, version = "captions", captions.VERSION
+    activity, cost = "Captioning keyframes", 60
+
+    def inputs(self) -> list[Stage]:
+        return [self.clone(SampleFrames), self.clone(EmbedFrames)]
+
+    def settings(self) -> list[Any]:
+        captioner = captioner_on(self.backend)
+        return [captioner.source.identity, captioner.precision]
+
+    def compute(self, writer: EntryWriter, *inputs: Entry) -> None:
+        embeddings, captioner = inputs[1].load(FrameEmbeddings), captioner_on(self.backend)
+        writer.put_record(captions.caption_keyframes(inputs[0], embeddings, captioner))
+
+
+class _EmbedGuide(EncoderStage):
+    version = 1
+
+    def settings(self) -> list[Any]:
+        return [clip_on(self.backend).source.identity]
+
+
+class EmbedKeywords(_EmbedGuide):
+    stage = "words"
+
+    def inputs(self) -> list[Stage]:
+        return [self.clone(FindKeywords)]
+
+    def compute(self, writer: EntryWriter, *inputs: Entry) -> None:
+        words = inputs[0].load(Keywords).words
+        writer.put_record(TextEmbeddings(clip_on(self.backend).encode_words(words)))
+
+
+class EmbedCaptions(_EmbedGuide):
+    stage = "sentences"
+
+    def inputs(self) -> list[Stage]:
+        return [self.clone(CaptionKeyframes)]
+
+    def compute(self, writer: EntryWriter, *inputs: Entry) -> None:
+        sentences = inputs[0].load(Captions).sentences
+        writer.put_record(TextEmbeddings(clip_on(self.backend).encode_texts(sentences)))
+
+
+class EmbedTexts(_EmbedGuide):
+    """The user's title or captions."""
+
+    stage = "texts"
+    texts = luigi.ListParameter()
+
+    def settings(self) -> list[Any]:
+        return [*super().settings(), self.texts]
+
+    def compute(self, writer: EntryWriter, *inputs: Entry) -> None:
+        writer.put_record(TextEmbeddings(clip_on(self.backend).encode_texts(self.texts)))
