@@ -29,4 +29,6 @@ def write_text(path: Path, text: str) -> None:
 def check_writable(folder: Path, flag: str) -> None:
     existing = next(path for path in (folder, *folder.parents) if path.exists())
     if not existing.is_dir() or not os.access(existing, os.W_OK | os.X_OK):
-        raise InputError(f"cannot write in {str(existing)!r}; give {flag} a folder you can write in")
+        raise InputError(
+            f"cannot write in {str(existing)!r}; give {flag} a folder you can write in"
+        )

@@ -61,6 +61,13 @@ class Regions:
     features: np.ndarray  # (D, N, C)
     names: list[str]
 
+    def confidence_by_name(self) -> np.ndarray:
+        """(D, len(names)): the most confident sighting of each name, or 0."""
+        rows = np.arange(len(self.labels))[:, None]
+        confidences = np.zeros((len(rows), len(self.names)), np.float32)
+        np.maximum.at(confidences, (rows, self.labels), self.confidences)
+        return confidences
+
 
 @dataclass(frozen=True)
 class FrameEmbeddings:
@@ -90,7 +97,12 @@ class TextEmbeddings:
 
 @dataclass(frozen=True)
 class Scores:
-    values: np.ndarray  # (T,) importance, 0 to 1
+    by_iteration: np.ndarray  # (T, iterations + 1) importance, 0 to 1, as the graphs are refined
+    dominance: np.ndarray  # (T, N) 0 to 1, within each sample
+
+    @property
+    def values(self) -> np.ndarray:
+        return self.by_iteration[:, -1]
 
 
 @dataclass(frozen=True)

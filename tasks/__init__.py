@@ -5,7 +5,11 @@ from typing import Any
 
 from tasks.defaults import apply_under_luigi_command
 
-_HOMES = {"SummarizeVideo": "tasks.summarize"}
+_HOMES = {
+    "SummarizeVideo": "tasks.summarize",
+    "TrainSummary": "tasks.train",
+    "EvaluateSummary": "tasks.evaluate",
+}
 __all__ = list(_HOMES)
 
 

@@ -21,12 +21,23 @@ class PathParameter(luigi.Parameter):
         return str(Path(value).expanduser().absolute()) if value else ""
 
 
+class WordsParameter(luigi.ListParameter):
+    """A JSON list, or one plain value."""
+
+    def parse(self, text: str) -> Any:
+        return super().parse(text) if text.startswith('["') or text == "[]" else (text,)
+
+
+class PathsParameter(WordsParameter):
+    def normalize(self, values: Any) -> tuple[str, ...]:
+        return tuple(map(PathParameter().normalize, values))
+
+
 class CountParameter(luigi.IntParameter):
     def parse(self, text: str) -> int:
-        try:
-            return int(text)
-        except ValueError:
-            raise InputError(f"{text!r} is not a count; give a whole number, such as 16") from None
+        if not text.strip().isdecimal():
+            raise InputError(f"{text!r} is not a count; give a whole number, such as 16")
+        return int(text)
 
 
 class AnalysisTask(luigi.Task):

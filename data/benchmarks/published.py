@@ -1,10 +1,12 @@
 """Readers for the published summarization benchmarks, in their authors' formats."""
 
+import json
 import re
 from pathlib import Path
 
 import h5py
 import numpy as np
+import scipy
 
 from data.benchmarks.records import Item, Labels, StoredFeatures
 from data.videos import videos_by_stem
@@ -21,11 +23,9 @@ def dataset_name(path: str | Path) -> str:
 
 def read_tvsum(labels_file: Path, folder: Path) -> list[Item]:
     """`ydata-tvsum50.mat`, with the standard shots of `shot_TVSum.mat` if that is beside it."""
-    from scipy.io import loadmat
-
     videos = videos_by_stem(folder)
     shots_file = labels_file.with_name("shot_TVSum.mat")
-    shots = loadmat(shots_file)["shot_boundaries"].ravel() if shots_file.exists() else None
+    shots = scipy.io.loadmat(shots_file)["shot_boundaries"].ravel() if shots_file.exists() else None
     items = []
     with h5py.File(labels_file, "r", locking=False) as file:
         table = file["tvsum50"]
@@ -34,7 +34,9 @@ def read_tvsum(labels_file: Path, folder: Path) -> list[Item]:
                 file[table[column][row, 0]][()]
                 for column in ("video", "title", "user_anno", "length")
             )
-            name, title = (text.astype("<u2").tobytes().decode("utf-16-le") for text in (name, title))
+            name, title = (
+                text.astype("<u2").tobytes().decode("utf-16-le") for text in (name, title)
+            )
             steps = ratings.shape[1]
             labels = Labels(
                 steps_per_second=steps / seconds.item(),
@@ -42,23 +44,21 @@ def read_tvsum(labels_file: Path, folder: Path) -> list[Item]:
                 user_scores=ratings.astype(np.uint8),
                 segment_edges=None if shots is None else _edges(shots[row].ravel()[:-1], steps),
             )
-            items.append(Item("tvsum", f"video_{row + 1}", name, videos.get(name), None, labels, title))
+            items.append(
+                Item("tvsum", f"video_{row + 1}", name, videos.get(name), None, labels, title)
+            )
     return items
 
 
 def read_summe(folder: Path) -> list[Item]:
     """`GT/*.mat`, with the standard shots of `segmentations.json` if that is beside them."""
-    import json
-
-    from scipy.io import loadmat
-
     videos = videos_by_stem(folder)
     shots_file = folder / "segmentations.json"
     shots = json.loads(shots_file.read_bytes()) if shots_file.exists() else {}
     items = []
     # The field numbers the videos in the byte order of their names.
     for number, path in enumerate(sorted(folder.glob("GT/*.mat"), key=lambda p: p.name), start=1):
-        truth, key = loadmat(path), f"video_{number}"
+        truth, key = scipy.io.loadmat(path), f"video_{number}"
         summaries = truth["user_score"].T > 0
         starts = [segment["start"] for segment in shots.get(key, {}).get("segments", [])]
         labels = Labels(
@@ -85,14 +85,20 @@ def read_keyframes(summaries: Path, folder: Path) -> list[Item]:
     items = []
     for number, path in enumerate(folders, start=1):
         users = [
-            [int(m[1]) for f in user.iterdir() if (m := re.fullmatch(r"(?i)frame(\d+)\.\w+", f.name))]
+            [
+                int(m[1])
+                for f in user.iterdir()
+                if (m := re.fullmatch(r"(?i)frame(\d+)\.\w+", f.name))
+            ]
             for user in sorted(path.glob("user*"))
         ]
         marks = np.zeros((len(users), 1 + max(max(frames) for frames in users)), bool)
         for row, frames in zip(marks, users, strict=True):
             row[frames] = True
         labels = Labels(0.0, marks.mean(axis=0), marks, open_ended=True)
-        items.append(Item(dataset, f"video_{number}", path.name, videos.get(path.name), None, labels))
+        items.append(
+            Item(dataset, f"video_{number}", path.name, videos.get(path.name), None, labels)
+        )
     return items
 
 

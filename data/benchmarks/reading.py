@@ -1,6 +1,5 @@
 """Telling what kind of data a path holds, and reading it."""
 
-from functools import cache
 from pathlib import Path
 
 from data.benchmarks import published
@@ -10,7 +9,6 @@ from data.errors import InputError
 from data.videos import find_videos
 
 
-@cache
 def read_dataset(path: Path, query_focused: bool = False) -> tuple[Item, ...]:
     if not path.exists():
         raise InputError(f"{str(path)!r} does not exist; check the path given to --data")

@@ -4,6 +4,7 @@ Labels lie on an even grid over the video, and are matched to it by time.
 Shapes:  F: steps of that grid    U: people    T: samples
 """
 
+import hashlib
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -70,3 +71,12 @@ class Item:
     stored: StoredFeatures | None = None
     labels: Labels | None = None
     title: str | None = None  # or the query, in query-focused data
+
+    def digest(self) -> str:
+        """Of the labels and any stored features. A video has a hash of its own."""
+        digest = hashlib.sha256(repr((self.dataset, self.key, self.name)).encode())
+        for record in (self.stored, self.labels):
+            for value in vars(record).values() if record else ():
+                is_array = isinstance(value, np.ndarray)
+                digest.update(value.tobytes() if is_array else repr(value).encode())
+        return digest.hexdigest()

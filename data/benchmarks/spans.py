@@ -1,7 +1,7 @@
 """The user's own labels: a CSV file of the spans that matter in each video.
 
-    video,start,end,score
-    talks/one.mp4,1:05,1:20,3
+video,start,end,score
+talks/one.mp4,1:05,1:20,3
 """
 
 import csv
@@ -42,7 +42,9 @@ def read_spans(path: Path) -> list[Item]:
     if not highest:
         raise InputError(f"{path.name!r} has no span with a score above 0; add a row for each span")
     return [
-        Item(path.stem, video.name, video.name, video, None, _labels(own, highest), titles.get(video))
+        Item(
+            path.stem, video.name, video.name, video, None, _labels(own, highest), titles.get(video)
+        )
         for video, own in spans.items()
     ]
 
@@ -85,7 +87,9 @@ def _seconds(text: str, column: str, where: str) -> float:
     hours, minutes, seconds = (float(part or 0) for part in match.groups())
     total = 3600 * hours + 60 * minutes + seconds
     if total > MAX_SECONDS:
-        raise InputError(f"{where}: {column} {text!r} is past the limit of 24 hours; check its unit")
+        raise InputError(
+            f"{where}: {column} {text!r} is past the limit of 24 hours; check its unit"
+        )
     return total
 
 

@@ -42,12 +42,16 @@ def make_folds(items: Sequence[Item], setting: str, splits_file: Path | None) ->
     if setting == "standard":
         return folds
     kept = set(own) if setting == "augmented" else set()
-    return [Fold((*(i for i in f.train if i in kept), *others), f.test, f.validation) for f in folds]
+    return [
+        Fold((*(i for i in f.train if i in kept), *others), f.test, f.validation) for f in folds
+    ]
 
 
 def _random_folds(positions: Sequence[int]) -> list[Fold]:
     if len(positions) < 3:
-        raise InputError("cross-validation needs three videos or more; add some, or use --checkpoint")
+        raise InputError(
+            "cross-validation needs three videos or more; add some, or use --checkpoint"
+        )
     order = random.Random(0).sample(positions, len(positions))
     tests = [sorted(order[fold::_FOLD_COUNT]) for fold in range(min(_FOLD_COUNT, len(order)))]
     return [Fold(tuple(i for i in positions if i not in test), tuple(test)) for test in tests]

@@ -14,7 +14,8 @@ _PROMPT = "Describe this image in one short sentence."
 _MAX_NEW_TOKENS = 28
 _STOCK_OPENING = re.compile(
     r"(?:in )?(?:this|the) (?:\w+ )?(?:image|picture|photo(?:graph)?)\b,? "
-    r"(?:(?:we|i) can see|shows|depicts|features|captures|displays|contains|there (?:is|are)|is(?: of)?) "
+    r"(?:(?:we|i) can see|shows|depicts|features|captures|displays|contains"
+    r"|there (?:is|are)|is(?: of)?) "
     r"|(?:this is )?an? (?:image|picture|photo) of |this is |there (?:is|are) ",
     re.IGNORECASE,
 )

@@ -69,7 +69,9 @@ class OwlPatches(nn.Module):
         tokenize = transformers.CLIPTokenizer.from_pretrained(folder)
         prompts = [f"a photo of a {name}" for name in names]
         with torch.no_grad():
-            text = self.owl.owlvit.text_model(**tokenize(prompts, padding=True, return_tensors="pt"))
+            text = self.owl.owlvit.text_model(
+                **tokenize(prompts, padding=True, return_tensors="pt")
+            )
             self.queries = nn.Buffer(self.owl.owlvit.text_projection(text.pooler_output)[None])
 
     def forward(self, pictures: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:

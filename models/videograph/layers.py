@@ -76,7 +76,9 @@ class GraphConvolutions(nn.Module):
             nodes = functional.elu(norm(nodes, turn))
         return nodes
 
-    def across_frames(self, nodes: Tensor, frames: Tensor, edges: Tensor | None, turn: int) -> Tensor:
+    def across_frames(
+        self, nodes: Tensor, frames: Tensor, edges: Tensor | None, turn: int
+    ) -> Tensor:
         """Sends frames (B, T, C) along edges (B, T, T) to the objects of other frames."""
         for linear, norm in zip(self.linears, self.norms, strict=True):
             nodes = linear(nodes if edges is None else nodes + (edges @ frames)[:, :, None])

@@ -19,7 +19,11 @@ _DETECTION_GAP = 2 * SAMPLES_PER_SECOND
 
 
 def embed_frames(
-    frames: Entry, clip: Clip, every_frame: bool, writer: EntryWriter, progress: Progress = no_progress
+    frames: Entry,
+    clip: Clip,
+    every_frame: bool,
+    writer: EntryWriter,
+    progress: Progress = no_progress,
 ) -> None:
     """Writes `FrameEmbeddings`."""
     wanted = frames.load(Timeline).changed | every_frame

@@ -11,10 +11,7 @@ _CONFIDENCE_OF_PRESENCE = 0.1
 
 def find_keywords(regions: Regions) -> Keywords:
     """Counts the samples that show each name. A doubtful sighting counts for a part of one."""
-    rows = np.arange(len(regions.labels))[:, None]
-    confidences = np.zeros((len(rows), len(regions.names)), np.float32)
-    np.maximum.at(confidences, (rows, regions.labels), regions.confidences)
-    presence = np.minimum(confidences / _CONFIDENCE_OF_PRESENCE, 1) ** 2
-    counts = np.bincount(regions.row_of_sample, minlength=len(rows)) @ presence
+    presence = np.minimum(regions.confidence_by_name() / _CONFIDENCE_OF_PRESENCE, 1) ** 2
+    counts = np.bincount(regions.row_of_sample, minlength=len(presence)) @ presence
     order = np.argsort(-counts, kind="stable")[:_KEPT]
     return Keywords([regions.names[label] for label in order if counts[label] > 0])

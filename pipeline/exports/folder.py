@@ -9,9 +9,19 @@ from pathlib import Path
 
 from data.errors import InputError
 from data.files import write_text
+from pipeline.exports import document, video
 
+FORMATS = (video.NAME, document.NAME)
 _RECEIPT = ".receipt.json"
 _RECEIPT_FORMAT = 1
+
+
+def parse_formats(text: str) -> list[str]:
+    names = [name for part in text.lower().split(",") if (name := part.strip())]
+    for name in names:
+        if name not in (*FORMATS, "all"):
+            raise InputError(f"--formats {name!r} is unknown; use {', '.join(FORMATS)} or all")
+    return [name for name in FORMATS if not names or "all" in names or name in names]
 
 
 @dataclass(frozen=True)

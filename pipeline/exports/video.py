@@ -21,6 +21,7 @@ from pipeline.media.filters import tone_mapped
 from pipeline.progress import Progress, no_progress
 from pipeline.summary.footage import MAX_STEP_SECONDS
 
+NAME = "summary.mp4"
 VERSION = 1
 _SAMPLE_RATE = 48_000
 _FADE_SAMPLES = _SAMPLE_RATE // 50

@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
-from scipy.stats import kendalltau, rankdata
+import scipy  # its subpackages load on first use, which keeps other commands quick
 
 from data.benchmarks.records import Labels
 
@@ -44,8 +43,8 @@ def rank_correlations(scores: np.ndarray, user_scores: np.ndarray) -> tuple[floa
     ordered = user_scores[np.ptp(user_scores.astype(float), axis=1) > 0]
     if not len(ordered) or scores.min() == scores.max():
         return 0.0, 0.0
-    tau = np.mean([kendalltau(scores, row).statistic for row in ordered])
-    rho = np.corrcoef(rankdata(scores), rankdata(ordered, axis=1))[0, 1:].mean()
+    tau = np.mean([scipy.stats.kendalltau(scores, row).statistic for row in ordered])
+    rho = np.corrcoef(scipy.stats.rankdata(np.vstack([scores, ordered]), axis=1))[0, 1:].mean()
     return float(tau), float(rho)
 
 
@@ -102,4 +101,4 @@ def semantic_overlap(tags: np.ndarray, other_tags: np.ndarray) -> float:
     shared = tags.astype(float) @ other_tags.T
     either = tags.sum(axis=1)[:, None] + other_tags.sum(axis=1) - shared
     weights = shared / np.maximum(either, 1)
-    return float(weights[linear_sum_assignment(weights, maximize=True)].sum())
+    return float(weights[scipy.optimize.linear_sum_assignment(weights, maximize=True)].sum())

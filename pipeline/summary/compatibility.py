@@ -1,0 +1,36 @@
+"""Choosing a checkpoint, and refusing one that does not fit the features or the guide."""
+
+from pathlib import Path
+
+from data.errors import InputError
+from models.encoders.backend import Backend
+from models.videograph.checkpoint import Checkpoint, shipped_path
+from models.videograph.config import GUIDES
+from pipeline.analysis.encoders import clip_on, detector_on
+
+
+def video_features(backend: Backend) -> dict[str, str]:
+    return {"detector": detector_on(backend).identity, "clip": clip_on(backend).identity}
+
+
+def stored_features(width: int) -> dict[str, str]:
+    return {"stored": f"{width} values a frame from an HDF5 file"}
+
+
+def choose_checkpoint(path: str, guide: str, features: dict[str, str]) -> Checkpoint:
+    """An empty `path` means the shipped one. An empty `guide` means the checkpoint's own."""
+    if guide and guide not in GUIDES:
+        raise InputError(f"--guide {guide!r} is unknown; use one of {', '.join(GUIDES)}")
+    checkpoint = Checkpoint.open(Path(path) if path else shipped_path(guide or "words"))
+    guide = guide or checkpoint.config.guide
+    if checkpoint.features != features:
+        ours, theirs = (" and ".join(f.values()) for f in (features, checkpoint.features))
+        problem = f"was trained on {theirs}, not on {ours}"
+    elif checkpoint.config.guide != guide:
+        problem = f"was trained with --guide {checkpoint.config.guide}, not {guide}"
+    else:
+        return checkpoint
+    raise InputError(
+        f"the checkpoint {str(checkpoint.path)!r} {problem}; train one that fits with "
+        f"'videograph train summary --data DATA --guide {guide} --out model.safetensors'"
+    )

@@ -1,0 +1,73 @@
+"""The scores stage: VideoGraph's importance for every sample."""
+
+from functools import cache
+
+import numpy as np
+
+from data.records import SAMPLES_PER_SECOND, FrameEmbeddings, Regions, Scores, Timeline
+from models.encoders.backend import Backend
+from models.encoders.runtime import Runner
+from models.videograph.checkpoint import Checkpoint
+from models.videograph.config import CLIP_WIDTH, NetworkConfig
+from models.videograph.inputs import VideoInputs, score_video
+from pipeline.summary import cues
+
+VERSION = 1
+_UNIT_GAIN = 10.0  # brings the components of unit vectors near the size that layers expect
+_CUE_GAIN = 0.5
+
+
+def score_samples(video: VideoInputs, checkpoint: Checkpoint, backend: Backend) -> Scores:
+    run = _runner(checkpoint, backend.device)
+    scores, dominance = score_video(run, video, checkpoint.config, SAMPLES_PER_SECOND)
+    return Scores(scores.astype(np.float32), dominance.astype(np.float16))
+
+
+def video_inputs(
+    config: NetworkConfig,
+    timeline: Timeline,
+    regions: Regions,
+    embeddings: FrameEmbeddings,
+    guide: np.ndarray | None,
+    vocabulary: np.ndarray,
+) -> VideoInputs:
+    context = np.zeros((timeline.sample_count, 0))
+    if config.guide == "words" and guide is not None:
+        guide = guide[: config.words]
+    if config.context:
+        vectors = embeddings.per_sample()
+        parts = [cues.video_cues(vectors, timeline, vocabulary)]
+        if guide is not None:
+            parts.append(cues.guide_cues(vectors, regions, guide, vocabulary))
+        centred = _UNIT_GAIN * (vectors - vectors.mean(axis=0))
+        context = np.hstack([centred, _CUE_GAIN * np.hstack(parts)], dtype=np.float32)
+        context = cues.shared_with_lookalikes(context, vectors)
+    return VideoInputs(
+        centred_objects(regions.features[:, : config.objects], regions.row_of_sample),
+        regions.row_of_sample,
+        context,
+        np.zeros((0, CLIP_WIDTH)) if guide is None else _slots(guide, config.guide_slots),
+    )
+
+
+def centred_objects(features: np.ndarray, row_of_sample: np.ndarray) -> np.ndarray:
+    """Centres (D, N, C) unit vectors on their video, a block at a time to spare memory."""
+    shares = np.bincount(row_of_sample, minlength=len(features)) / len(row_of_sample)
+    mean = (shares @ features.mean(axis=1, dtype=np.float32)).astype(np.float32)
+    centred = np.empty(features.shape, np.float16)
+    for start in range(0, len(features), 256):
+        centred[start : start + 256] = _UNIT_GAIN * (features[start : start + 256] - mean)
+    return centred
+
+
+def _slots(texts: np.ndarray, count: int) -> np.ndarray:
+    """Exactly `count` rows, in order: neighbours are averaged if too many, repeated if too few."""
+    if len(texts) > count:
+        texts = np.stack([part.mean(axis=0) for part in np.array_split(texts, count)])
+    rows = texts[np.arange(count) * len(texts) // count]
+    return (_UNIT_GAIN * rows / np.linalg.norm(rows, axis=1, keepdims=True)).astype(np.float32)
+
+
+@cache
+def _runner(checkpoint: Checkpoint, device: str) -> Runner:
+    return checkpoint.network().load(Backend(device, "fp32"))

@@ -1,0 +1,126 @@
+"""What training and evaluation share: the user's data, its feature tasks, and the recipe."""
+
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any
+
+import luigi
+
+from data.benchmarks.reading import read_dataset
+from data.benchmarks.records import Item
+from data.cache import make_key
+from data.content import content_hash
+from data.errors import InputError
+from data.records import FrameEmbeddings, Shots, Timeline
+from models.videograph.config import NetworkConfig
+from pipeline.summary import scoring
+from pipeline.summary.compatibility import stored_features, video_features
+from pipeline.training.examples import Example
+from pipeline.training.settings import TRAINING_VERSION, Recipe, make_recipe
+from tasks.analysis import EmbedFrames, SampleFrames
+from tasks.base import AnalysisTask, PathsParameter, Stage, WordsParameter
+from tasks.scoring import FindShots, ScorerSources
+
+
+class Corpus:
+    """The items of some data sets, and the tasks that give each its features."""
+
+    def __init__(self, task: "DataTask") -> None:
+        paths = map(Path, task.data)
+        self.items = [item for path in paths for item in read_dataset(path, task.guide == "title")]
+        if not self.items:
+            raise InputError("there is no data; name a folder or file with --data")
+        widths = {item.stored and item.stored.vectors.shape[1] for item in self.items}
+        if len(widths) > 1:
+            raise InputError(
+                "--data mixes features of different kinds; give videos or like HDF5 files"
+            )
+        self.stored_width = widths.pop()
+        self._task = task
+
+    def features(self) -> dict[str, str]:
+        width = self.stored_width
+        return stored_features(width) if width else video_features(self._task.backend)
+
+    def tasks(self, item: Item, config: NetworkConfig) -> list[Stage]:
+        if item.stored:
+            return []
+        sources = self._sources(item, config)
+        return [*sources.tasks(), sources.frames.clone(FindShots)]
+
+    def key(self, config: NetworkConfig) -> str:
+        """Changes with any item's features or labels."""
+        keys = [[t.entry.key for t in self.tasks(item, config)] for item in self.items]
+        return make_key(scoring.VERSION, keys, [item.digest() for item in self.items])
+
+    @lru_cache(maxsize=1)  # noqa: B019 (the folds of a run share one copy, and no more is kept)
+    def examples(self, config: NetworkConfig) -> list[Example]:
+        return [self._example(item, config) for item in self.items]
+
+    def _example(self, item: Item, config: NetworkConfig) -> Example:
+        if item.stored:
+            return Example.of_stored(item)
+        sources = self._sources(item, config)
+        return Example.of_video(
+            item,
+            sources.load(),
+            sources.frames.clone(EmbedFrames).entry.load(FrameEmbeddings).per_sample(),
+            sources.frames.entry.load(Timeline),
+            sources.frames.clone(FindShots).entry.load(Shots),
+        )
+
+    def _sources(self, item: Item, config: NetworkConfig) -> ScorerSources:
+        if item.video is None:
+            raise InputError(
+                f"the {item.dataset} data has labels for {item.name!r} and no such video; "
+                "put the videos in its folder, or give its HDF5 file"
+            )
+        if config.guide == "title" and not item.title:
+            raise InputError(f"{item.name!r} has no title; add one, or use another --guide")
+        frames = self._task.clone(
+            SampleFrames,
+            video=str(item.video),
+            content=content_hash(item.video, Path(self._task.cache)),
+            regions=max(self._task.regions, config.objects),
+        )
+        return ScorerSources(frames, config, (str(item.title),) if config.guide == "title" else ())
+
+
+class DataTask(AnalysisTask):
+    data = PathsParameter(description="labelled data or a folder of videos, as a JSON list")
+    preset = luigi.Parameter(default="default", description="default or paper")
+    guide = luigi.Parameter(default="", description="none, words, sentences or title")
+    objective = luigi.Parameter(default="scores", description="scores, binary or unsupervised")
+    set = WordsParameter(default=(), description="name=value settings, as a JSON list")
+
+    @cached_property
+    def corpus(self) -> Corpus:
+        return Corpus(self)
+
+    @cached_property
+    def recipe(self) -> Recipe:
+        recipe = make_recipe(self.preset, self.guide or "words", self.objective, self.set)
+        width = self.corpus.stored_width
+        if width and self.guide not in ("", "none"):
+            raise InputError("an HDF5 file has no words or pictures to guide by; use --guide none")
+        return recipe.for_stored_features(width) if width else recipe
+
+    def training_key(self) -> str:
+        corpus = self.corpus.key(self.recipe.network)
+        return make_key(TRAINING_VERSION, corpus, self.recipe.as_dict())
+
+    def feature_tasks(self, config: NetworkConfig) -> list[Any]:
+        return [task for item in self.corpus.items for task in self.corpus.tasks(item, config)]
+
+    def check_labelled(self, items: list[Item], remedy: str) -> None:
+        for item in items:
+            if item.labels is None:
+                raise InputError(f"{item.name!r} has no labels; {remedy}")
+
+    def check_trainable(self) -> None:
+        if self.recipe.training.objective != "unsupervised":
+            remedy = "give labelled --data, or use --objective unsupervised"
+            self.check_labelled(self.corpus.items, remedy)
+
+    def state_path(self, key: str) -> Path:
+        return Path(self.cache, "training", key)

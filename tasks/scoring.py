@@ -1,0 +1,106 @@
+"""The tasks that turn a video's description into scores, shots and a selection."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import luigi
+
+from data.cache import Entry, EntryWriter
+from data.length import Length
+from data.records import FrameEmbeddings, Regions, Scores, Shots, TextEmbeddings, Timeline
+from data.vocabulary import object_names
+from models.videograph.checkpoint import Checkpoint
+from models.videograph.config import NetworkConfig
+from models.videograph.inputs import VideoInputs
+from pipeline.analysis import shots
+from pipeline.analysis.encoders import clip_on
+from pipeline.summary import scoring, selection
+from tasks.analysis import DetectRegions, EmbedFrames, EncoderStage, SampleFrames
+from tasks.base import PathParameter, Stage
+from tasks.guides import EmbedCaptions, EmbedKeywords, EmbedTexts
+
+
+@dataclass(frozen=True)
+class ScorerSources:
+    """The stages that feed VideoGraph for one video, in use and in training alike."""
+
+    frames: SampleFrames
+    config: NetworkConfig
+    texts: tuple[str, ...] = ()  # the user's title or captions
+
+    def tasks(self) -> list[Stage]:
+        tasks = [self.frames, self.frames.clone(DetectRegions), self.frames.clone(EmbedFrames)]
+        if self.texts:
+            return [*tasks, self.frames.clone(EmbedTexts, texts=self.texts)]
+        guide = {"words": EmbedKeywords, "sentences": EmbedCaptions}.get(self.config.guide)
+        return [*tasks, self.frames.clone(guide)] if guide else tasks
+
+    def load(self) -> VideoInputs:
+        frames, regions, embeddings, *guide = (task.entry for task in self.tasks())
+        return scoring.video_inputs(
+            self.config,
+            frames.load(Timeline),
+            regions.load(Regions),
+            embeddings.load(FrameEmbeddings),
+            guide[0].load(TextEmbeddings).rows if guide else None,
+            clip_on(self.frames.backend).encode_words(object_names()),
+        )
+
+
+class FindShots(Stage):
+    stage, version = "shots", shots.VERSION
+
+    def inputs(self) -> list[Stage]:
+        return [self.clone(SampleFrames), self.clone(EmbedFrames)]
+
+    def compute(self, writer: EntryWriter, *inputs: Entry) -> None:
+        timeline, embeddings = inputs[0].load(Timeline), inputs[1].load(FrameEmbeddings)
+        writer.put_record(shots.find_shots(timeline, embeddings))
+
+
+class _Scored(Stage):
+    checkpoint = PathParameter()
+    weights = luigi.Parameter(description="the hash of the checkpoint")
+    texts = luigi.ListParameter(default=())
+
+
+class ScoreFrames(_Scored, EncoderStage):
+    stage, version = "scores", scoring.VERSION
+    activity, cost = "Scoring frames", 3
+
+    def sources(self) -> ScorerSources:
+        config = Checkpoint.open(Path(self.checkpoint)).config
+        return ScorerSources(self.clone(SampleFrames), config, tuple(self.texts))
+
+    def inputs(self) -> list[Stage]:
+        return self.sources().tasks()
+
+    def settings(self) -> list[Any]:
+        return [self.weights]
+
+    def compute(self, writer: EntryWriter, *inputs: Entry) -> None:
+        checkpoint = Checkpoint.open(Path(self.checkpoint))
+        writer.put_record(scoring.score_samples(self.sources().load(), checkpoint, self.backend))
+
+
+class SelectShots(_Scored):
+    stage, version = "selection", selection.VERSION
+    length = luigi.Parameter()
+
+    def inputs(self) -> list[Stage]:
+        return [self.clone(kind) for kind in (SampleFrames, FindShots, EmbedFrames, ScoreFrames)]
+
+    def settings(self) -> list[Any]:
+        return [vars(Length.parse(self.length))]
+
+    def compute(self, writer: EntryWriter, *inputs: Entry) -> None:
+        timeline = inputs[0].load(Timeline)
+        chosen = selection.select_shots(
+            timeline,
+            inputs[1].load(Shots),
+            inputs[2].load(FrameEmbeddings),
+            inputs[3].load(Scores),
+            Length.parse(self.length).budget_seconds(timeline.duration_seconds),
+        )
+        writer.put_record(chosen)
