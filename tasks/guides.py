@@ -12,14 +12,16 @@ from tasks.analysis import DetectRegions, EmbedFrames, EncoderStage, SampleFrame
 from tasks.base import Stage
 
 
-class FindKeywords(Stage):
+class FindKeywords(EncoderStage):
     stage, version = "keywords", keywords.VERSION
 
     def inputs(self) -> list[Stage]:
-        return [self.clone(DetectRegions)]
+        return [self.clone(DetectRegions), self.clone(EmbedFrames)]
 
     def compute(self, writer: EntryWriter, *inputs: Entry) -> None:
-        writer.put_record(keywords.find_keywords(inputs[0].load(Regions)))
+        regions, embeddings = inputs[0].load(Regions), inputs[1].load(FrameEmbeddings)
+        name_vectors = clip_on(self.backend).encode_words(regions.names)
+        writer.put_record(keywords.find_keywords(regions, embeddings, name_vectors))
 
 
 class CaptionKeyframes(Stage):

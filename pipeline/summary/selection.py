@@ -1,7 +1,8 @@
 """The selection stage: the shots that make a summary good to watch.
 
 Shots are divided into pieces of a few seconds. Pieces are taken by importance, less their
-likeness to those already taken, until the budget is passed. The last ones are then trimmed.
+likeness and nearness to those already taken, until the budget is passed. The last ones are then
+trimmed.
 """
 
 from dataclasses import dataclass
@@ -20,6 +21,8 @@ MIN_FILL = 0.9
 _RELUCTANT_FILL = 0.93  # poor footage is used only to get this far
 _REPEAT_LIKENESS = 0.8
 _SLATE_FLATNESS = 0.8  # titles and credits are flatter than this
+_IDLE_PENALTY = 0.3
+_CROWDING_PENALTY = 0.8
 _TOLERANCE = 1e-6
 
 
@@ -54,7 +57,7 @@ def select_shots(
 ) -> Selection:
     footage = Footage.of(timeline, shots)
     step_scores = scores.values[footage.sample_of_step].astype(float)
-    appeal = _appeal(footage, step_scores)
+    appeal = _appeal(footage, step_scores, timeline.changed[footage.sample_of_step])
     if budget_seconds >= timeline.duration_seconds - _TOLERANCE:
         spans = [_Span(*edges, 0, Grade.FRESH) for edges in pairwise(footage.shot_edges)]
     else:
@@ -71,12 +74,13 @@ def select_shots(
     )
 
 
-def _appeal(footage: Footage, step_scores: np.ndarray) -> np.ndarray:
-    """Importance on a scale of about 0 to 1 for this video, less a penalty for flat pictures."""
+def _appeal(footage: Footage, step_scores: np.ndarray, changed: np.ndarray) -> np.ndarray:
+    """Importance on a scale of about 0 to 1 for this video, less for flat or idle pictures."""
     low, high = np.quantile(step_scores, [0.05, 0.98])
     flat = (footage.flatness_of_step - _SLATE_FLATNESS).clip(min=0) / (1 - _SLATE_FLATNESS)
     empty = footage.flatness_of_step > 0.9995
-    return ((step_scores - low) / max(high - low, 0.01)).clip(-0.5, 1.5) - flat - 2 * empty
+    importance = ((step_scores - low) / max(high - low, 0.01)).clip(-0.5, 1.5)
+    return importance - flat - 2 * empty - _IDLE_PENALTY * ~changed
 
 
 def _pieces(footage: Footage, budget: float) -> list[_Span]:
@@ -119,7 +123,12 @@ def _take(
     stretches = np.array([piece.stretch for piece in pieces])
     joins_next = np.append(stretches[1:] == stretches[:-1], False)
 
+    middles = np.array([footage.ticks[[piece.first, piece.stop]].mean() for piece in pieces])
+    duration = footage.ticks[-1]
+    spacing = duration / len(pieces) * duration / budget  # between pieces, were they spread evenly
+
     likeness = np.zeros(len(pieces))
+    crowding = np.zeros(len(pieces))
     is_taken = np.zeros(len(pieces), bool)
     taken: list[_Span] = []
     total = 0.0
@@ -132,7 +141,9 @@ def _take(
         no_room = bool(taken) and (shot_count + 1) * (MIN_SHOT_SECONDS + 0.05) > budget
         if no_room:
             grades = np.where(continues, grades, np.maximum(grades, Grade.FRAGMENT))
-        merits = values - likeness**2 + 0.1 * continues - 100 * grades
+        merits = (
+            values - likeness**2 - _CROWDING_PENALTY * crowding + 0.1 * continues - 100 * grades
+        )
         best = int(np.where(is_taken, -np.inf, merits).argmax())
         if grades[best] > Grade.CONTINUATION and total >= MIN_FILL * budget:
             break
@@ -141,6 +152,7 @@ def _take(
         taken.append(piece)
         total += footage.seconds(piece.first, piece.stop)
         likeness = np.maximum(likeness, (looks @ looks[best] - typical) / (1 - typical))
+        crowding = np.maximum(crowding, 1 - np.abs(middles - middles[best]) / spacing)
     return taken
 
 
