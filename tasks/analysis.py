@@ -42,6 +42,8 @@ class PrepareEncoders(AnalysisTask):
 
     def run(self) -> None:
         for encoder in self.encoders():
+            encoder.source.download()
+            self.report(0.5)
             encoder.prepare()
 
 

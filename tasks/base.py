@@ -139,5 +139,4 @@ class Request(AnalysisTask):
 
     def run(self) -> None:
         self.plan()
-        self.report(0)
         self.finish()

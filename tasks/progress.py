@@ -119,16 +119,17 @@ def showing_progress(request: Request) -> Iterator[None]:
 
     def advance(task: AnalysisTask, share: float) -> None:
         estimate.advance(task, share)
-        if task.activity and share < 1:
+        # A task that fails as it starts leaves only its error in a log.
+        if task.activity and share < 1 and (share or isinstance(display, _Bar)):
             display.show(task.activity, estimate)
 
-    def start(task: AnalysisTask) -> None:
-        if not isinstance(task, Request):  # it reports once its settings have passed
-            advance(task, 0)
+    def discover(parent: AnalysisTask, task: AnalysisTask) -> None:
+        if not task.complete():
+            estimate.expect(task)
 
     on = AnalysisTask.event_handler
-    on(luigi.Event.DEPENDENCY_DISCOVERED)(lambda _, task: task.complete() or estimate.expect(task))
-    on(luigi.Event.START)(start)
+    on(luigi.Event.DEPENDENCY_DISCOVERED)(discover)
+    on(luigi.Event.START)(lambda task: advance(task, 0))
     on(luigi.Event.PROGRESS)(advance)
     on(luigi.Event.SUCCESS)(lambda task: advance(task, 1))
     try:

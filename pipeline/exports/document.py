@@ -52,7 +52,7 @@ def _keyframe(start: float, end: float, regions: Regions, scores: Scores) -> dic
     """The shot's best sample, among those that the detector saw if it has any."""
     times = sample_times(len(scores.values))
     first = min(int(times.searchsorted(start - 1e-4)), len(times) - 1)
-    inside = np.arange(first, max(first + 1, times.searchsorted(end - 1e-4)))
+    inside = np.arange(first, max(first + 1, int(times.searchsorted(end - 1e-4))))
     detected = (inside == 0) | (regions.row_of_sample[inside] != regions.row_of_sample[inside - 1])
     sample = inside[np.argmax(scores.values[inside] + detected)]
     row = regions.row_of_sample[sample]

@@ -64,9 +64,7 @@ def select_shots(
         pieces = _pieces(footage, budget_seconds)
         taken = _take(pieces, footage, appeal, embeddings.per_sample(), budget_seconds)
         spans = _joined(taken)
-        reluctant = taken[-1].grade > Grade.CONTINUATION
-        goal = budget_seconds * (_RELUCTANT_FILL if reluctant else 1)
-        _trim(spans, footage, appeal, goal, budget_seconds)
+        _trim(spans, footage, appeal, budget_seconds)
     return Selection(
         start_seconds=footage.ticks[[span.first for span in spans]],
         end_seconds=footage.ticks[[span.stop for span in spans]],
@@ -167,10 +165,8 @@ def _joined(pieces: list[_Span]) -> list[_Span]:
     return spans
 
 
-def _trim(
-    spans: list[_Span], footage: Footage, appeal: np.ndarray, goal: float, budget: float
-) -> None:
-    """Drops steps from the duller ends of spans, last taken first, until the goal is met."""
+def _trim(spans: list[_Span], footage: Footage, appeal: np.ndarray, budget: float) -> None:
+    """Drops steps from the duller ends of spans, last taken first, until they fit."""
     total = sum(footage.seconds(span.first, span.stop) for span in spans)
     meeting = {span.first for span in spans} & {span.stop for span in spans}
 
@@ -183,6 +179,7 @@ def _trim(
         )
         first, stop = (span.first + 1, span.stop) if head < tail else (span.first, span.stop - 1)
         left = total - footage.seconds(span.first, span.stop) + footage.seconds(first, stop)
+        goal = budget * (_RELUCTANT_FILL if span.grade > Grade.CONTINUATION else 1)
         fits = total <= budget + _TOLERANCE
         enough = fits and (total <= goal + _TOLERANCE or left < MIN_FILL * budget)
         if enough or first == stop or footage.seconds(first, stop) < shortest - _TOLERANCE:

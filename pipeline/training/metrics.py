@@ -67,7 +67,7 @@ def knapsack(values: np.ndarray, weights: np.ndarray, capacity: int) -> np.ndarr
     """Marks the items of greatest total value that fit."""
     best = np.zeros(capacity + 1)
     improves = np.zeros((len(values), capacity + 1), bool)
-    for item in np.flatnonzero(weights <= capacity):
+    for item in np.flatnonzero(weights <= capacity).tolist():
         with_item = best[: capacity + 1 - weights[item]] + values[item]
         improves[item, weights[item] :] = with_item > best[weights[item] :]
         np.maximum(best[weights[item] :], with_item, out=best[weights[item] :])

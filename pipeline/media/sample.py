@@ -1,0 +1,52 @@
+"""A sample video, composed from the photographs that scikit-image ships.
+
+python -m pipeline.media.sample sample.mp4
+"""
+
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import ffmpeg
+from PIL import Image, ImageOps
+
+from data.files import atomic_path
+from pipeline.media import process
+
+PHOTOGRAPHS = ("astronaut", "chelsea", "coffee", "rocket", "camera", "hubble_deep_field", "coins")
+BLACK = "black"
+_RATE = 25
+
+
+def photograph(name: str, size: tuple[int, int]) -> Image.Image:
+    import skimage.data
+
+    if name == BLACK:
+        return Image.new("RGB", size)
+    return ImageOps.fit(Image.fromarray(getattr(skimage.data, name)()).convert("RGB"), size)
+
+
+def compose(
+    target: Path, shots: Sequence[tuple[str, float]], size: tuple[int, int] = (640, 360)
+) -> None:
+    """Each shot, a photograph's name and its seconds, is a slow pan with a tone of its own."""
+    width, height = size
+    streams = []
+    with tempfile.TemporaryDirectory() as scratch, atomic_path(target) as draft:
+        for number, (name, seconds) in enumerate(shots):
+            photograph(name, (width * 5 // 4, height)).save(Path(scratch, f"{number}.png"))
+            still = ffmpeg.input(f"{number}.png", framerate=_RATE)
+            held = still.filter("loop", loop=round(seconds * _RATE) - 1, size=1).setpts(
+                f"N/{_RATE}/TB"
+            )
+            streams.append(held.crop(f"(iw-ow)*t/{seconds}", 0, width, height))
+            streams.append(ffmpeg.input(f"sine={220 + 55 * number}:d={seconds}", f="lavfi"))
+        joined = ffmpeg.concat(*streams, v=1, a=1).node
+        options = {"f": "mp4", "pix_fmt": "yuv420p", "preset": "veryfast", "r": _RATE}
+        output = ffmpeg.output(joined[0], joined[1], process.file_url(draft), **options)
+        process.run([output], "compose the sample", Path(scratch))
+
+
+if __name__ == "__main__":
+    compose(Path(sys.argv[1]), [(BLACK, 2), *((name, 8) for name in PHOTOGRAPHS), (BLACK, 2)])

@@ -1,0 +1,47 @@
+import pytest
+
+from data.cache import Entry
+from data.records import Timeline
+from pipeline.analysis.encoders import backend_for, clip_on, detector_on
+from pipeline.media.frames import sample_frames
+from pipeline.media.probe import probe
+from pipeline.media.sample import BLACK, compose
+
+STORY = [
+    (BLACK, 2.0),
+    ("chelsea", 4.12),
+    ("astronaut", 3.36),
+    ("coffee", 4.2),
+    ("chelsea", 4.12),
+    ("rocket", 2.2),
+]
+
+
+@pytest.fixture(scope="session")
+def story(tmp_path_factory):
+    """20 s with sound. It opens on black, shows the cat twice, and cuts between samples."""
+    path = tmp_path_factory.mktemp("story") / "story.mp4"
+    compose(path, STORY)
+    return path
+
+
+@pytest.fixture(scope="session")
+def encoders():
+    backend = backend_for("auto", "auto")
+    pair = clip_on(backend), detector_on(backend)
+    for encoder in pair:
+        encoder.prepare()
+    return pair
+
+
+@pytest.fixture
+def sampled(tmp_path):
+    """Runs the probe and frames stages on a video."""
+
+    def sample(path):
+        info, entry = probe(path), Entry(tmp_path / "cache", "frames", "test")
+        with entry.writing() as writer:
+            sample_frames(path, info, 384, writer)
+        return info, entry.load(Timeline), entry
+
+    return sample

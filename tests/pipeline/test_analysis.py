@@ -1,0 +1,71 @@
+from itertools import combinations, pairwise
+
+import numpy as np
+import pytest
+
+from data.records import FrameEmbeddings
+from pipeline.analysis.features import samples_to_detect
+from pipeline.analysis.shots import change_points, find_shots
+from pipeline.media.sample import photograph
+from tests.conftest import STORY
+from tests.support import SHARED, ffmpeg, needs_shared
+
+
+def test_cuts_are_exact_to_the_frame_and_black_is_flat(story, sampled):
+    _, timeline, _ = sampled(story)
+    edges = np.cumsum([seconds for _, seconds in STORY])
+    assert timeline.cut_seconds == pytest.approx(edges[:-1], abs=1e-3)
+    assert timeline.flatness[:4].min() == 1 and timeline.flatness[4:].max() < 0.8
+
+
+@needs_shared
+def test_cuts_in_fast_action_and_none_in_one_take(sampled):
+    film = sampled(SHARED / "videos" / "tears-of-steel.webm")[1].cut_seconds
+    # Model-labelled, from the frames on either side.
+    assert {122, 788, 901, 987, 1157, 1525, 1618} <= set(np.round(film * 24))
+    assert len(film) <= 27
+    assert not len(sampled(SHARED / "videos" / "fixed-camera.mp4")[1].cut_seconds)
+
+
+def test_a_small_one_second_event_in_a_still_scene_is_seen(tmp_path, sampled):
+    photograph("coffee", (640, 360)).save(tmp_path / "still.png")
+    event = "drawbox=40:40:24:24:blue:fill:enable='between(t,6.2,7.2)',noise=alls=6:allf=t"
+    still = ("-loop", 1, "-r", 10, "-i", tmp_path / "still.png", "-t", 12)
+    ffmpeg(*still, "-vf", event, "-pix_fmt", "yuv420p", "-preset", "veryfast", tmp_path / "a.mp4")
+    timeline = sampled(tmp_path / "a.mp4")[1]
+    assert np.flatnonzero(timeline.changed).tolist() == [0, 13, 15]
+    detected = samples_to_detect(timeline.changed, timeline.cut_seconds)
+    assert np.flatnonzero(detected).tolist() == [0, 13, 17]
+
+
+def test_the_detector_runs_at_cuts_and_otherwise_two_seconds_apart():
+    random = np.random.default_rng(0)
+    for _ in range(50):
+        cuts = np.sort(random.uniform(0.1, 59, random.integers(12))).round(2)
+        wanted = np.flatnonzero(samples_to_detect(np.ones(120, bool), cuts))
+        at_cuts = {0, *np.ceil(2 * cuts)}
+        assert at_cuts <= set(wanted) and np.diff(wanted).max() <= 5
+        assert all(b in at_cuts or b - a >= 4 for a, b in pairwise(wanted))
+
+
+def test_kts_finds_the_optimum():
+    def cost(vectors, points):
+        parts = np.split(vectors, points)
+        if min(map(len, parts)) < 3:
+            return np.inf
+        return sum(np.square(part - part.mean(axis=0)).sum() + 0.5 for part in parts)
+
+    random = np.random.default_rng(0)
+    for _ in range(25):
+        vectors = random.normal(size=(random.integers(3, 14), 3)).cumsum(axis=0) / 3
+        choices = (c for k in range(4) for c in combinations(range(1, len(vectors)), k))
+        best = min(cost(vectors, list(choice)) for choice in choices)
+        assert cost(vectors, change_points(vectors, 0.5)) == pytest.approx(best)
+
+
+def test_a_change_that_only_clip_sees_is_moved_to_its_frame(story, sampled):
+    timeline = sampled(story)[1]
+    blind = type(timeline)(**vars(timeline) | {"cut_seconds": np.zeros(0)})
+    rows = (np.arange(timeline.sample_count) / 2 > 6.12).astype(int)
+    edges = find_shots(blind, FrameEmbeddings(rows, np.eye(2))).edge_seconds
+    assert edges == pytest.approx([0, 6.12, 20], abs=1e-3)

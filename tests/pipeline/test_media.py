@@ -1,0 +1,132 @@
+"""Sampling and export through real FFmpeg, on files whose every frame and beep is known."""
+
+import numpy as np
+import pytest
+
+from data.errors import InputError
+from data.pictures import read_pictures
+from data.records import Selection
+from pipeline.exports.video import export_video
+from pipeline.media.probe import probe
+from tests.pipeline.clock import RATE, beep_seconds, numbers_in, numbers_shown, write_clock
+from tests.support import ffmpeg, sound_of, streams_of
+
+H264 = "-c:v libx264 -preset veryfast -g 60 -sc_threshold 0"
+FORMS = {
+    "plain.mp4": H264,
+    "it's 100%: é -x.mkv": f"{H264} -c:a flac",
+    "vp8.webm": "-c:v libvpx -deadline realtime -b:v 400k -c:a libopus",
+    "no duration.webm": "-c:v libvpx -deadline realtime -b:v 400k -c:a libvorbis -live 1",
+    "late start.ts": f"{H264} -c:a aac -output_ts_offset 1000",
+    "late start.mp4": f"{H264} -output_ts_offset 7",
+    "mpeg2.mpg": "-c:v mpeg2video -q 3 -bf 2 -c:a mp2",
+    "mpeg4.avi": "-c:v mpeg4 -q 3 -c:a pcm_s16le",
+    "surround.mov": f"{H264} -ac 6 -ar 44100",
+    "odd 444.mkv": f"{H264} -vf scale=161:97 -pix_fmt yuv444p -c:a flac",
+    "anamorphic.mp4": f"{H264} -vf scale=80:96,setsar=2",
+    "interlaced.mp4": f"{H264} -flags +ildct -top 1",
+    "rgb.mov": "-c:v qtrle -c:a pcm_s16le",
+    "hdr.mp4": f"{H264} -pix_fmt yuv420p10le -color_trc arib-std-b67 -color_primaries bt2020 "
+    "-colorspace bt2020nc",
+}
+SPANS = [(0, 40), (60, 110), (110, 143), (333, 391), (601, 659), (710, 750)]  # in frames
+
+
+@pytest.fixture(scope="module")
+def clock(tmp_path_factory):
+    return write_clock(tmp_path_factory.mktemp("clock"))
+
+
+def export(source, sampled, spans):
+    info, timeline, _ = sampled(source)
+    edges = np.append(timeline.frame_seconds, timeline.duration_seconds)
+    seconds = np.array(spans) / RATE
+    nearest = edges[np.abs(edges - seconds[..., None]).argmin(axis=-1)]
+    starts, ends = np.where(np.abs(nearest - seconds) < 0.01, nearest, seconds).T
+    target = source.parent / "summary.mp4"
+    export_video(source, info, timeline, Selection(starts, ends, starts), target)
+    return target
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_samples_cuts_and_sound_are_exact(clock, tmp_path, sampled, name):
+    source = tmp_path / name
+    ffmpeg("-i", clock, *FORMS[name].split(), f"file:{source}")
+    _, timeline, entry = sampled(source)
+    assert timeline.duration_seconds == pytest.approx(30, abs=0.002)
+    pictures = np.stack(list(read_pictures(entry, np.arange(timeline.sample_count), 160)))
+    assert numbers_in(pictures).tolist() == [int(RATE * sample / 2) for sample in range(60)]
+
+    target = export(source, sampled, SPANS)
+    wanted = np.concatenate([np.arange(*span) for span in SPANS])
+    assert numbers_shown(target).tolist() == wanted.tolist()
+    beeps = beep_seconds(sound_of(target))
+    for frame in np.flatnonzero(wanted % RATE == 0)[1:]:
+        assert np.abs(beeps - frame / RATE).min() < 0.015
+
+    ours, theirs = streams_of(target), streams_of(source)["video"]
+    video, audio = ours["video"], ours["audio"]
+    assert (video["codec_name"], video["pix_fmt"], audio["codec_name"]) == (
+        "h264",
+        "yuv420p",
+        "aac",
+    )
+    assert all(0 <= video[side] - theirs[side] <= 1 for side in ("width", "height"))
+    assert video.get("color_transfer") != "arib-std-b67" and audio["channels"] <= 2
+    assert float(audio["duration"]) == pytest.approx(float(video["duration"]), abs=0.005)
+    if name == "anamorphic.mp4":
+        assert video["sample_aspect_ratio"] == theirs["sample_aspect_ratio"]
+    content = target.read_bytes()
+    assert content.index(b"moov") < content.index(b"mdat")  # it plays before it has loaded
+
+
+def test_cuts_do_not_click(clock, tmp_path, sampled):
+    source = tmp_path / "hum.mov"
+    hum = ("-f", "lavfi", "-i", "aevalsrc=0.8*sin(2*PI*110*t):s=48000:d=30")
+    ffmpeg("-i", clock, *hum, "-map", "0:v", "-map", "1:a", *H264.split(), source)
+    sound = sound_of(export(source, sampled, [(3, 41), (104, 152), (301, 343), (502, 544)]))
+    assert np.abs(sound).max() > 0.7
+    assert np.abs(np.diff(sound)).max() < 2 * 0.8 * 2 * np.pi * 110 / 48000
+
+
+def test_sound_that_starts_late_and_ends_early_keeps_its_place(clock, tmp_path, sampled):
+    source = tmp_path / "short sound.mkv"
+    ffmpeg("-i", clock, "-af", "atrim=2.5:6.5", *H264.split(), "-c:a", "pcm_s16le", source)
+    target = export(source, sampled, [(10, 85), (135, 185), (500, 550)])
+    assert beep_seconds(sound_of(target)) == pytest.approx([2.6, 3.6], abs=0.005)
+    assert float(streams_of(target)["audio"]["duration"]) == pytest.approx(7, abs=0.005)
+
+
+def test_a_held_frame_can_be_cut_part_way(clock, tmp_path, sampled):
+    source = tmp_path / "variable rate.mp4"
+    drop = ("-vf", "select='not(between(n,101,399))'", "-vsync", "vfr")
+    ffmpeg("-i", clock, *drop, *H264.split(), "-an", source)
+    target = export(source, sampled, [(200, 250), (390, 420)])
+    assert numbers_shown(target).tolist() == [100] * 60 + list(range(400, 420))
+    assert "audio" not in streams_of(target)
+
+
+def test_a_rotated_video_comes_out_upright(clock, tmp_path, sampled):
+    ffmpeg("-i", clock, "-t", 4, "-vf", "transpose=clock", *H264.split(), tmp_path / "sideways.mp4")
+    content = (tmp_path / "sideways.mp4").read_bytes()
+    at = content.index(b"tkhd") + 44  # the track's matrix, which FFmpeg's flags set by version
+    quarter_turn = np.array([0, -65536, 0, 65536, 0, 0, 0, 0, 1 << 30], ">i4").tobytes()
+    (tmp_path / "phone.mp4").write_bytes(content[:at] + quarter_turn + content[at + 36 :])
+    target = export(tmp_path / "phone.mp4", sampled, [(30, 70)])
+    assert numbers_shown(target).tolist() == list(range(30, 70))
+    assert streams_of(target)["video"]["width"] == 160
+
+
+def test_a_playlist_is_not_followed(clock, tmp_path):
+    ffmpeg("-i", clock, "-t", 1, tmp_path / "private.ts")
+    (tmp_path / "a.mp4").write_text("ffconcat version 1.0\nfile private.ts\n")
+    with pytest.raises(InputError, match="not a video"):
+        probe(tmp_path / "a.mp4")
+
+
+def test_cover_art_is_not_a_video(clock, tmp_path):
+    ffmpeg("-i", clock, "-frames:v", 1, tmp_path / "cover.png")
+    art = ("-map", "0:a", "-map", 1, "-c:v", "copy", "-disposition:v", "attached_pic")
+    ffmpeg("-i", clock, "-i", tmp_path / "cover.png", "-t", 1, *art, tmp_path / "song.mp3")
+    with pytest.raises(InputError, match="not an audio file"):
+        probe(tmp_path / "song.mp3")
