@@ -1,9 +1,10 @@
 """Writing files so that they appear whole or not at all."""
 
 import os
+import re
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from data.errors import InputError
@@ -32,3 +33,15 @@ def check_writable(folder: Path, flag: str) -> None:
         raise InputError(
             f"cannot write in {str(existing)!r}; give {flag} a folder you can write in"
         )
+
+
+def check_replaceable(path: str, flag: str, mark: str) -> None:
+    """Only an earlier result, known by a mark, may be replaced: a slip must not cost the labels."""
+    if path:
+        check_writable(Path(path).parent, flag)
+        with suppress(FileNotFoundError), Path(path).open("rb") as file:
+            start = file.read(1 << 16)
+            if start and not re.search(mark.encode(), start):
+                raise InputError(
+                    f"{path!r} exists and is not a result; give {flag} another file name"
+                )

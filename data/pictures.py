@@ -22,11 +22,19 @@ def append_pictures(writer: EntryWriter, pictures: Sequence[Image.Image]) -> Non
     )
 
 
-def read_pictures(entry: Entry, samples: np.ndarray, side: int) -> Iterator[np.ndarray]:
-    """Yields the given samples as (side, side, 3) RGB arrays."""
+def read_pictures(
+    entry: Entry, samples: np.ndarray, side: int, aspect_ratio: float = 1
+) -> Iterator[np.ndarray]:
+    """Yields the given samples as (side, side, 3) RGB arrays.
+
+    They show the whole frame, squashed. Given the video's aspect ratio, they show its middle.
+    """
+    kept = np.minimum([1 / aspect_ratio, aspect_ratio], 1)
     with entry.reading() as file:
         edges = np.concatenate([[0], np.cumsum(file["jpeg_sizes"])])
         stored = file["jpeg_bytes"]
         for sample in samples:
             picture = Image.open(io.BytesIO(stored[edges[sample] : edges[sample + 1]]))
-            yield np.asarray(picture.resize((side, side), Image.Resampling.BICUBIC))
+            left, top, right, bottom = picture.width * np.append(1 - kept, 1 + kept) / 2
+            box = left, top, right, bottom
+            yield np.asarray(picture.resize((side, side), Image.Resampling.BICUBIC, box))

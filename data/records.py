@@ -26,6 +26,7 @@ class VideoInfo:
     audio_channels: int
     width: int
     height: int
+    aspect_ratio: float  # as it is shown
     frame_rate: str  # a fraction, such as 30000/1001
     declared_seconds: float | None
     pixel_format: str
@@ -125,3 +126,13 @@ class Selection:
     @property
     def duration_seconds(self) -> float:
         return float((self.end_seconds - self.start_seconds).sum())
+
+
+@dataclass(frozen=True)
+class Moments:
+    """Where a query may be in one video, best first. Some are under the threshold for a match."""
+
+    start_seconds: np.ndarray
+    end_seconds: np.ndarray
+    scores: np.ndarray  # calibrated, 0 to 1, and comparable across videos
+    saliency: np.ndarray  # (T,) how well each sample shows the query

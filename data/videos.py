@@ -8,6 +8,7 @@ VIDEO_SUFFIXES = {
     *(".mpeg", ".mpg", ".mts", ".mxf", ".ogv", ".rm", ".ts", ".vob", ".webm", ".wmv"),
 }
 RESULT_SUFFIX = ".summary"
+CLIP_SUFFIX = ".moment.mp4"
 
 
 def find_videos(folder: Path) -> list[Path]:
@@ -15,7 +16,11 @@ def find_videos(folder: Path) -> list[Path]:
     videos = []
     for parent, folders, names in os.walk(folder):
         folders[:] = [f for f in folders if not f.startswith(".") and not f.endswith(RESULT_SUFFIX)]
-        paths = (Path(parent, name) for name in names if not name.startswith("."))
+        paths = (
+            Path(parent, name)
+            for name in names
+            if not name.startswith(".") and not name.endswith(CLIP_SUFFIX)
+        )
         videos += [path for path in paths if path.suffix.lower() in VIDEO_SUFFIXES]
     return sorted(videos)
 

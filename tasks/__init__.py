@@ -7,8 +7,11 @@ from tasks.defaults import apply_under_luigi_command
 
 _HOMES = {
     "SummarizeVideo": "tasks.summarize",
-    "TrainSummary": "tasks.train",
-    "EvaluateSummary": "tasks.evaluate",
+    "TrainSummary": "tasks.train_summary",
+    "EvaluateSummary": "tasks.evaluate_summary",
+    "FindMoments": "tasks.find",
+    "TrainMoments": "tasks.train_moments",
+    "EvaluateMoments": "tasks.evaluate_moments",
 }
 __all__ = list(_HOMES)
 

@@ -23,35 +23,45 @@ class Probe(Stage):
         check_unchanged(Path(self.video), Path(self.cache), self.content)
 
 
-class PrepareEncoders(AnalysisTask):
+class PrepareClip(AnalysisTask):
     """Runs after the probe and before decoding, so that neither kind of failure wastes time."""
 
     video = PathParameter()
     content = luigi.Parameter()
 
-    activity = "Downloading and converting the models (first run only)"
+    activity = "Downloading and converting CLIP (first run only)"
 
-    def requires(self) -> Probe:
+    def requires(self) -> AnalysisTask:
         return self.clone(Probe)
 
-    def encoders(self) -> list[Encoder]:
-        return [clip_on(self.backend), detector_on(self.backend)]
+    def encoder(self) -> Encoder:
+        return clip_on(self.backend)
 
     def complete(self) -> bool:
-        return all(encoder.is_prepared() for encoder in self.encoders())
+        return self.encoder().is_prepared()
 
     def run(self) -> None:
-        for encoder in self.encoders():
-            encoder.source.download()
-            self.report(0.5)
-            encoder.prepare()
+        self.encoder().source.download()
+        self.report(0.5)
+        self.encoder().prepare()
+
+
+class PrepareDetector(PrepareClip):
+    activity = "Downloading and converting the detector (first run only)"
+    priority = 1  # before decoding
+
+    def requires(self) -> AnalysisTask:
+        return self.clone(PrepareClip)
+
+    def encoder(self) -> Encoder:
+        return detector_on(self.backend)
 
 
 class EncoderStage(Stage):
-    """A stage that needs the encoders, or that is of no use without them."""
+    """A stage that needs CLIP, or that is of no use without it."""
 
     def requires(self) -> list[Any]:
-        return [*self.inputs(), self.clone(PrepareEncoders)]
+        return [*self.inputs(), self.clone(PrepareClip)]
 
 
 class SampleFrames(EncoderStage):
@@ -70,9 +80,12 @@ class SampleFrames(EncoderStage):
         check_unchanged(video, Path(self.cache), self.content)
 
 
-class DetectRegions(EncoderStage):
+class DetectRegions(Stage):
     stage, version = "regions", features.REGIONS_VERSION
     activity, cost = "Detecting objects", 25
+
+    def requires(self) -> list[Any]:
+        return [*self.inputs(), self.clone(PrepareDetector)]
 
     def inputs(self) -> list[Stage]:
         return [self.clone(SampleFrames)]
@@ -101,3 +114,16 @@ class EmbedFrames(EncoderStage):
     def compute(self, writer: EntryWriter, *inputs: Entry) -> None:
         clip = clip_on(self.backend)
         features.embed_frames(inputs[0], clip, self.every_frame, writer, self.report)
+
+
+class EmbedFrameCentres(EmbedFrames):
+    """For published QD-DETR checkpoints, which were trained on the middle square of each frame."""
+
+    stage = "centres"
+
+    def inputs(self) -> list[Stage]:
+        return [self.clone(SampleFrames), self.clone(Probe)]
+
+    def compute(self, writer: EntryWriter, *inputs: Entry) -> None:
+        clip, aspect = clip_on(self.backend), inputs[1].load(VideoInfo).aspect_ratio
+        features.embed_frames(inputs[0], clip, self.every_frame, writer, self.report, aspect)

@@ -124,6 +124,10 @@ class Request(AnalysisTask):
         """What to tell the user once it is done."""
         raise NotImplementedError
 
+    def salvage(self) -> bool:
+        """After a failure: finishes what it can, and says whether there is an outcome to tell."""
+        return False
+
     def requires(self) -> list[Any]:
         try:
             return self.plan()

@@ -34,7 +34,7 @@ def _run(task_name: str, flags: dict[str, object]) -> int:
     request = getattr(tasks, task_name)(**flags)
     with showing_progress(request):
         luigi.build([request])
-    if not request.complete():
-        return 1
-    print(request.outcome())
-    return 0
+    succeeded = request.complete()
+    if succeeded or request.salvage():
+        print(request.outcome())
+    return 0 if succeeded else 1

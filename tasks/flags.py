@@ -17,14 +17,16 @@ def build_parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="videograph", description="Turns videos into short, watchable summaries.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     _add_summarize(commands.add_parser("summarize", help="summarize a video"))
-    for name, purpose, add in (
-        ("train", "train a model", _add_train),
-        ("evaluate", "measure a model against labels", _add_evaluate),
+    _add_find(commands.add_parser("find", help="find moments from a sentence"))
+    for name, purpose, add_summary, add_moments in (
+        ("train", "train a model", _add_train, _add_train_moments),
+        ("evaluate", "measure a model against labels", _add_evaluate, _add_evaluate_moments),
     ):
         models = commands.add_parser(name, help=purpose).add_subparsers(
             required=True, metavar="MODEL"
         )
-        add(models.add_parser("summary", help="VideoGraph, which scores frames"))
+        add_summary(models.add_parser("summary", help="VideoGraph, which scores frames"))
+        add_moments(models.add_parser("moments", help="QD-DETR, which finds moments"))
     return parser
 
 
@@ -33,6 +35,7 @@ def _add_summarize(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "example:\n  videograph summarize talk.mp4 --length 30s"
     add = parser.add_argument
     add("video", metavar="PATH", help="the video")
+    add("--query", type=sentence, help="summarize only what this English sentence describes")
     add("--length", help="15%% (the default), 30s, 2m or 1:30")
     add("--formats", help="summary.mp4, summary.json or all, with commas")
     add("--out", metavar="DIR", help="folder for the results (default: summaries)")
@@ -41,6 +44,59 @@ def _add_summarize(parser: argparse.ArgumentParser) -> None:
     add("--captions", metavar="FILE", help="guide it by a text, SRT or VTT file")
     add("--checkpoint", metavar="FILE", help="weights from 'videograph train summary'")
     _add_analysis(parser)
+
+
+def _add_find(parser: argparse.ArgumentParser) -> None:
+    parser.set_defaults(task="FindMoments")
+    parser.epilog = 'example:\n  videograph find holiday/ "a dog jumps into the lake"'
+    add = parser.add_argument
+    add("video", metavar="PATH", help="a video, or a folder of them")
+    add("query", metavar="QUERY", help="what to find, in English")
+    add("--top", type=count, metavar="N", help="how many moments to list (default: 10)")
+    add("--json", action="store_true", help="print JSON")
+    add("--clips", metavar="DIR", help="also write each moment as a video")
+    add("--checkpoint", metavar="FILE", help="from 'videograph train moments', or published")
+    _add_analysis(parser)
+
+
+def _add_train_moments(parser: argparse.ArgumentParser) -> None:
+    parser.set_defaults(task="TrainMoments")
+    parser.epilog = (
+        "example:\n  videograph train moments --annotations train.jsonl --videos videos/"
+    )
+    add = parser.add_argument
+    add("--annotations", action="append", metavar="FILE", help="queries to train on; may repeat")
+    add("--validation", action="append", metavar="FILE", help="choose the epoch and threshold")
+    add("--clips", metavar="DIR", help="captioned clips to splice into training videos")
+    _add_moment_data(parser)
+    add("--preset", help="default, qvhighlights, charades or tvsum")
+    add("--set", action="append", metavar="NAME=VALUE", help="change one setting; may repeat")
+    add("--out", metavar="FILE", help="default: moments.safetensors")
+    add("--seed", type=count, help="default: 0")
+    _add_analysis(parser)
+
+
+def _add_evaluate_moments(parser: argparse.ArgumentParser) -> None:
+    parser.set_defaults(task="EvaluateMoments")
+    parser.epilog = (
+        "example:\n  videograph evaluate moments --annotations val.jsonl --videos videos/"
+    )
+    add = parser.add_argument
+    add("--annotations", required=True, metavar="FILE", help="the queries")
+    _add_moment_data(parser)
+    add("--checkpoint", metavar="FILE", help="from 'videograph train moments', or published")
+    add("--predictions", metavar="FILE", help="write QVHighlights' submission format")
+    add("--submission", metavar="FILE", help="measure these predictions, and run no model")
+    add("--report", dest="report_file", metavar="FILE", help="write the figures as JSON")
+    _add_analysis(parser)
+
+
+def _add_moment_data(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--videos", action="append", metavar="DIR", help="videos named by their vid; may repeat")
+    add("--features", action="append", metavar="DIR", help="a stream of features; may repeat")
+    add("--query-features", metavar="DIR", help="published features of the queries")
+    add("--domain", help="use only the annotations of this TVSum domain")
 
 
 def _add_train(parser: argparse.ArgumentParser) -> None:
@@ -84,6 +140,10 @@ def _add_analysis(parser: argparse.ArgumentParser) -> None:
     add("--precision", help="auto (the fastest, and the default) or fp32")
     add("--regions", type=count, help="objects kept in each frame (default: 16, at most 36)")
     add("--every-frame", action="store_true", help="run both encoders on every sample")
+
+
+def sentence(text: str) -> str:
+    return text or " "  # to a task, an empty query would mean that none was given
 
 
 def count(text: str) -> int:

@@ -10,7 +10,7 @@ from data.cache import Entry, EntryWriter
 from data.length import Length
 from data.records import FrameEmbeddings, Regions, Scores, Shots, TextEmbeddings, Timeline
 from data.vocabulary import object_names
-from models.videograph.checkpoint import Checkpoint
+from models.videograph.checkpoint import SummaryCheckpoint
 from models.videograph.config import NetworkConfig
 from models.videograph.inputs import VideoInputs
 from pipeline.analysis import shots
@@ -70,7 +70,7 @@ class ScoreFrames(_Scored, EncoderStage):
     activity, cost = "Scoring frames", 3
 
     def sources(self) -> ScorerSources:
-        config = Checkpoint.open(Path(self.checkpoint)).config
+        config = SummaryCheckpoint.open(Path(self.checkpoint)).config
         return ScorerSources(self.clone(SampleFrames), config, tuple(self.texts))
 
     def inputs(self) -> list[Stage]:
@@ -80,7 +80,7 @@ class ScoreFrames(_Scored, EncoderStage):
         return [self.weights]
 
     def compute(self, writer: EntryWriter, *inputs: Entry) -> None:
-        checkpoint = Checkpoint.open(Path(self.checkpoint))
+        checkpoint = SummaryCheckpoint.open(Path(self.checkpoint))
         writer.put_record(scoring.score_samples(self.sources().load(), checkpoint, self.backend))
 
 

@@ -1,6 +1,7 @@
 """CLIP ViT-B/32: one vector for a frame, and one for a text."""
 
 import shutil
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -51,14 +52,27 @@ class Clip(Encoder):
         return {"rows": self._run(pictures)[0].astype(np.float16)}
 
     def encode_texts(self, texts: Sequence[str]) -> np.ndarray:
-        """Unit vectors. A text past CLIP's 77 tokens is read in parts, which are averaged."""
-        rows = []
-        for text in texts:
-            start, *tokens, end = self._tokenizer.encode(text).ids
-            parts = np.array_split(np.array(tokens, np.int64), len(tokens) // _MAX_TOKENS + 1)
-            total = sum(self._run_text(np.r_[start, part, end][None])[0][0] for part in parts)
-            rows.append(total / np.linalg.norm(total))
-        return np.stack(rows)
+        return self.encode_tokens(texts)[0]
+
+    def encode_tokens(self, texts: Sequence[str]) -> tuple[np.ndarray, list[np.ndarray]]:
+        """Gives a unit vector for each text, and (tokens, C) unit states for each text's tokens.
+
+        A text past CLIP's 77 tokens is read in parts, whose vectors are averaged.
+        """
+        by_length = defaultdict(list)
+        for index, encoding in enumerate(self._tokenizer.encode_batch(list(texts))):
+            start, *tokens, end = encoding.ids
+            for part in np.array_split(np.array(tokens, np.int64), len(tokens) // _MAX_TOKENS + 1):
+                by_length[len(part)].append((index, np.r_[start, part, end]))
+        totals: list[Any] = [0] * len(texts)
+        states: list[list[np.ndarray]] = [[] for _ in texts]
+        for _, group in sorted(by_length.items(), reverse=True):  # a text's longer parts come first
+            indices, parts = zip(*group, strict=True)
+            for index, vector, own in zip(indices, *self._run_text(np.stack(parts)), strict=True):
+                totals[index] += vector
+                states[index].append(own.astype(np.float16))
+        vectors = np.stack(totals) / np.linalg.norm(totals, axis=1, keepdims=True)
+        return vectors, list(map(np.concatenate, states))
 
     def encode_words(self, words: Sequence[str]) -> np.ndarray:
         """Unit vectors for words of the vocabulary, which goes through the text encoder once."""
@@ -90,5 +104,5 @@ class Clip(Encoder):
 
             return ClipText(folder)
 
-        network = Network("clip-text", self.source.identity, build, [("int64", (-1,))])
+        network = Network("clip-tokens", self.source.identity, build, [("int64", (-1,))], 32)
         return network.load(Backend(self.backend.device, "fp32"))

@@ -45,15 +45,15 @@ class ClipText(nn.Module):
         self.clip = _load_clip(folder)
         del self.clip.visual
 
-    def forward(self, tokens: Tensor) -> tuple[Tensor]:
+    def forward(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
         """Takes (B, L) tokens with no padding, which is most of what `encode_text` would spend on.
 
-        Gives (B, C) unit vectors.
+        Gives unit vectors for each text (B, C) and for each token's state (B, L, C).
         """
         clip, length = self.clip, tokens.shape[1]
         states = clip.token_embedding(tokens) + clip.positional_embedding[:length]
         states = clip.ln_final(clip.transformer(states, attn_mask=clip.attn_mask[:length, :length]))
-        return (normalize(states[:, -1] @ clip.text_projection, dim=-1),)
+        return normalize(states[:, -1] @ clip.text_projection, dim=-1), normalize(states, dim=-1)
 
 
 class OwlPatches(nn.Module):

@@ -36,6 +36,11 @@ class Network:
     inputs: Sequence[tuple[str, tuple[int, ...]]]  # type and shape of one item; -1 varies
     cpu_batch: int = 1
 
+    @property
+    def is_static(self) -> bool:
+        """Fixed shapes run faster, and then the batch is fixed too."""
+        return all(-1 not in shape for _, shape in self.inputs)
+
     def folder(self, backend: Backend) -> Path:
         return artifact_folder(self.name, self.identity, backend.device, backend.precision)
 
@@ -46,7 +51,7 @@ class Network:
 
     def load(self, backend: Backend) -> Runner:
         if backend.device == "cpu":
-            return OpenVinoRunner(self.convert(backend) / "network.xml", self.cpu_batch)
+            return OpenVinoRunner(self.convert(backend) / "network.xml", self)
         return TorchRunner(self.build(), backend)
 
 
@@ -67,7 +72,7 @@ class TorchRunner:
 class OpenVinoRunner:
     """Cuts a batch into small ones and runs them side by side, which beats sharing each out."""
 
-    def __init__(self, path: Path, batch: int) -> None:
+    def __init__(self, path: Path, network: Network) -> None:
         openvino = import_openvino()
         settings = {
             "PERFORMANCE_HINT": "THROUGHPUT",
@@ -78,7 +83,7 @@ class OpenVinoRunner:
         if (cores := _usable_cores()) <= 4:
             settings["NUM_STREAMS"] = cores
         self._queue = openvino.AsyncInferQueue(openvino.Core().compile_model(path, "CPU", settings))
-        self._batch = batch
+        self._batch, self._pads = network.cpu_batch, network.is_static
 
     def __call__(self, *inputs: np.ndarray) -> list[np.ndarray]:
         count = len(inputs[0])
@@ -90,7 +95,8 @@ class OpenVinoRunner:
 
         self._queue.set_callback(keep)
         for start in starts:
-            rows = np.arange(start, start + self._batch).clip(max=count - 1)
+            rows = np.arange(start, start + self._batch)
+            rows = rows.clip(max=count - 1) if self._pads else rows[rows < count]
             self._queue.start_async([array[rows] for array in inputs], start)
         self._queue.wait_all()
         outputs = zip(*(results[start] for start in starts), strict=True)
@@ -114,9 +120,11 @@ def _convert(network: Network, backend: Backend, path: Path) -> None:
     openvino = import_openvino()
     import torch
 
-    shapes = [[network.cpu_batch, *shape] for _, shape in network.inputs]
+    shapes = [
+        [network.cpu_batch if network.is_static else -1, *shape] for _, shape in network.inputs
+    ]
     examples = tuple(
-        torch.from_numpy(np.zeros([7 if size < 0 else size for size in shape], kind))
+        torch.from_numpy(np.ones([7 if size < 0 else size for size in shape], kind))
         for shape, (kind, _) in zip(shapes, network.inputs, strict=True)
     )
     with torch.no_grad():

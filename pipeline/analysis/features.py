@@ -24,10 +24,11 @@ def embed_frames(
     every_frame: bool,
     writer: EntryWriter,
     progress: Progress = no_progress,
+    aspect_ratio: float = 1,
 ) -> None:
-    """Writes `FrameEmbeddings`."""
+    """Writes `FrameEmbeddings`: of whole frames or, given their aspect ratio, of their centres."""
     wanted = frames.load(Timeline).changed | every_frame
-    _encode(frames, wanted, clip, clip.encode, writer, progress)
+    _encode(frames, wanted, clip, clip.encode, writer, progress, aspect_ratio)
 
 
 def detect_regions(
@@ -68,9 +69,10 @@ def _encode(
     encode: Callable[[np.ndarray], dict[str, np.ndarray]],
     writer: EntryWriter,
     progress: Progress,
+    aspect_ratio: float = 1,
 ) -> None:
     samples = np.flatnonzero(wanted)
-    pictures = read_pictures(frames, samples, encoder.side)
+    pictures = read_pictures(frames, samples, encoder.side, aspect_ratio)
     done = 0
     while batch := list(islice(pictures, encoder.batch_size)):
         writer.append(**encode(np.stack(batch)))

@@ -39,7 +39,9 @@ def probe(path: Path) -> VideoInfo:
     audio = sounds[0] if sounds else {}
     rotation = sum(round(side.get("rotation", 0)) for side in video.get("side_data_list", []))
     size = video["width"], video["height"]
-    width, height = size[::-1] if rotation % 180 == 90 else size
+    wide, tall = map(int, video.get("sample_aspect_ratio", "1:1").split(":"))
+    aspect = size[0] / size[1] * (wide / tall if wide else 1)
+    (width, height), aspect = (size[::-1], 1 / aspect) if rotation % 180 == 90 else (size, aspect)
     declared = video.get("duration") or headers["format"].get("duration")
     return VideoInfo(
         container=headers["format"]["format_name"].split(",")[0],
@@ -48,6 +50,7 @@ def probe(path: Path) -> VideoInfo:
         audio_channels=audio.get("channels", 0),
         width=width,
         height=height,
+        aspect_ratio=aspect,
         frame_rate=str(_frame_rate(video)),
         declared_seconds=float(declared) if declared else None,
         pixel_format=video["pix_fmt"],

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from data.errors import InputError
 from models.encoders.backend import Backend
-from models.videograph.checkpoint import Checkpoint, shipped_path
+from models.videograph.checkpoint import SummaryCheckpoint, shipped_path
 from models.videograph.config import GUIDES
 from pipeline.analysis.encoders import clip_on, detector_on
 
@@ -17,11 +17,11 @@ def stored_features(width: int) -> dict[str, str]:
     return {"stored": f"{width} values a frame from an HDF5 file"}
 
 
-def choose_checkpoint(path: str, guide: str, features: dict[str, str]) -> Checkpoint:
+def choose_checkpoint(path: str, guide: str, features: dict[str, str]) -> SummaryCheckpoint:
     """An empty `path` means the shipped one. An empty `guide` means the checkpoint's own."""
     if guide and guide not in GUIDES:
         raise InputError(f"--guide {guide!r} is unknown; use one of {', '.join(GUIDES)}")
-    checkpoint = Checkpoint.open(Path(path) if path else shipped_path(guide or "words"))
+    checkpoint = SummaryCheckpoint.open(Path(path) if path else shipped_path(guide or "words"))
     guide = guide or checkpoint.config.guide
     if checkpoint.features != features:
         ours, theirs = (" and ".join(f.values()) for f in (features, checkpoint.features))

@@ -43,6 +43,14 @@ class Footage:
     def seconds(self, first: int, stop: int) -> float:
         return float(self.ticks[stop] - self.ticks[first])
 
+    def steps_between(self, start_seconds: float, end_seconds: float) -> tuple[int, int]:
+        """The nearest whole steps, and at least one."""
+        first, stop = ((self.ticks[1:] + self.ticks[:-1]) / 2).searchsorted(
+            [start_seconds, end_seconds]
+        )
+        first = min(first, len(self.ticks) - 2)
+        return int(first), int(max(stop, first + 1))
+
     def stretches(self) -> list[tuple[int, int]]:
         """The shots, divided where they turn blank or stop being so."""
         turns = np.flatnonzero(np.diff(self.flatness_of_step >= BLANK_FLATNESS)) + 1

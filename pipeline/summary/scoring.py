@@ -1,13 +1,10 @@
 """The scores stage: VideoGraph's importance for every sample."""
 
-from functools import cache
-
 import numpy as np
 
 from data.records import SAMPLES_PER_SECOND, FrameEmbeddings, Regions, Scores, Timeline
 from models.encoders.backend import Backend
-from models.encoders.runtime import Runner
-from models.videograph.checkpoint import Checkpoint
+from models.videograph.checkpoint import SummaryCheckpoint
 from models.videograph.config import CLIP_WIDTH, NetworkConfig
 from models.videograph.inputs import VideoInputs, score_video
 from pipeline.summary import cues
@@ -17,8 +14,8 @@ _UNIT_GAIN = 10.0  # brings the components of unit vectors near the size that la
 _CUE_GAIN = 0.5
 
 
-def score_samples(video: VideoInputs, checkpoint: Checkpoint, backend: Backend) -> Scores:
-    run = _runner(checkpoint, backend.device)
+def score_samples(video: VideoInputs, checkpoint: SummaryCheckpoint, backend: Backend) -> Scores:
+    run = checkpoint.runner(backend.device)
     scores, dominance = score_video(run, video, checkpoint.config, SAMPLES_PER_SECOND)
     return Scores(scores.astype(np.float32), dominance.astype(np.float16))
 
@@ -66,8 +63,3 @@ def _slots(texts: np.ndarray, count: int) -> np.ndarray:
         texts = np.stack([part.mean(axis=0) for part in np.array_split(texts, count)])
     rows = texts[np.arange(count) * len(texts) // count]
     return (_UNIT_GAIN * rows / np.linalg.norm(rows, axis=1, keepdims=True)).astype(np.float32)
-
-
-@cache
-def _runner(checkpoint: Checkpoint, device: str) -> Runner:
-    return checkpoint.network().load(Backend(device, "fp32"))

@@ -26,7 +26,7 @@ def write_training(checkpoint: Path, content: bytes, curve: list[dict[str, Any]]
 
 
 def _chart(curve: list[dict[str, Any]]) -> str:
-    columns = [name for name in ("loss", "validation_tau") if curve[0][name] is not None]
+    columns = [name for name in ("loss", "validation") if curve[0][name] is not None]
     step = _WIDTH + 2 * _MARGIN
     panels = "".join(
         f'<g transform="translate({_MARGIN + index * step},{_MARGIN / 2})">'
@@ -46,7 +46,7 @@ def _panel(curve: list[dict[str, Any]], column: str) -> str:
     last = max(row["epoch"] for row in rows)
     parts = [
         f'<path d="M0 0V{_HEIGHT}H{_WIDTH}" fill="none" stroke="#888"/>',
-        f'<text y="-10">{column.replace("_", " ")}</text>',
+        f'<text y="-10">{column}</text>',
         f'<text x="-6" y="10" text-anchor="end">{high:.3g}</text>',
         f'<text x="-6" y="{_HEIGHT}" text-anchor="end">{low:.3g}</text>',
         f'<text x="{_WIDTH}" y="{_HEIGHT + 16}" text-anchor="end">epoch {last}</text>',

@@ -1,12 +1,12 @@
 """What a training run can be told, and the presets."""
 
-import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from data.errors import InputError
 from models.videograph.config import NetworkConfig
+from pipeline.training.overrides import build_configs, parse_changes
 
 TRAINING_VERSION = 1
 OBJECTIVES = ("scores", "binary", "unsupervised")
@@ -119,36 +119,16 @@ def make_recipe(
     """`changes` are the user's `name=value` settings, which override the preset."""
     if preset not in PRESETS:
         raise InputError(f"--preset {preset!r} is unknown; use one of {', '.join(PRESETS)}")
-    own = {"guide": guide, "objective": objective} | dict(map(_parse, changes))
+    kinds = (NetworkConfig, TrainingConfig)
+    own = {"guide": guide, "objective": objective} | parse_changes(changes, kinds)
     settings, unsupervised = PRESETS[preset]
     values = settings | (unsupervised if own["objective"] == "unsupervised" else {})
     if own.get("context") is False:
         values = values | {"linear_share": 0.0, "salience": 0.0}
     values = values | own
-    network, training = (
-        {f.name: values[f.name] for f in fields(kind) if f.name in values}
-        for kind in (NetworkConfig, TrainingConfig)
-    )
-    recipe = Recipe(NetworkConfig(**network), TrainingConfig(**training))
+    recipe = Recipe(*build_configs(values, kinds))
     if recipe.training.salience and not recipe.network.context:
         raise InputError("salience is computed from the context; add --set context=true")
     if recipe.network.linear_share and recipe.training.objective == "unsupervised":
         raise InputError("the linear part is fitted to labels; leave linear_share at 0")
     return recipe
-
-
-def _parse(change: str) -> tuple[str, Any]:
-    defaults = Recipe(NetworkConfig(), TrainingConfig()).as_dict()
-    name, _, text = (part.strip() for part in change.partition("="))
-    name = name.replace("-", "_")
-    if name not in defaults:
-        raise InputError(f"--set {change!r} names no setting; use one of {', '.join(defaults)}")
-    kind = type(defaults[name])
-    try:
-        value = {"true": True, "false": False}[text.lower()] if kind is bool else kind(text)
-        if kind is str or (math.isfinite(value) and value >= 0):
-            return name, value
-    except (KeyError, ValueError):
-        pass
-    wanted = {bool: "true or false", int: "a whole number from 0 up", float: "a number from 0 up"}
-    raise InputError(f"--set {change!r} has no usable value; give {name} {wanted[kind]}")

@@ -9,7 +9,7 @@ from models.encoders.backend import Backend
 from models.encoders.runtime import TorchRunner
 from models.errors import ModelError
 from models.videograph import losses
-from models.videograph.checkpoint import Checkpoint, shipped_path
+from models.videograph.checkpoint import SummaryCheckpoint, shipped_path
 from models.videograph.config import GUIDES, NetworkConfig
 from models.videograph.inputs import VideoInputs, input_shapes, score_video, smooth
 from models.videograph.network import VideoGraph, dominance
@@ -37,7 +37,7 @@ def untrained(**changes):
 
 @pytest.mark.parametrize("guide", GUIDES)
 def test_shipped_checkpoints_are_small_trained_and_fit_the_encoders(guide):
-    checkpoint = Checkpoint.open(shipped_path(guide))
+    checkpoint = SummaryCheckpoint.open(shipped_path(guide))
     assert checkpoint.path.stat().st_size < 15e6 and checkpoint.config.guide == guide
     assert checkpoint.features == video_features(Backend("cpu", "fp32"))
     assert (checkpoint.training["data"], checkpoint.training["videos"]) == (["tvsum"], 50)
@@ -45,9 +45,9 @@ def test_shipped_checkpoints_are_small_trained_and_fit_the_encoders(guide):
 
 
 def test_the_converted_network_matches_torch():
-    checkpoint = Checkpoint.open(shipped_path("words"))
+    checkpoint = SummaryCheckpoint.open(shipped_path("words"))
     inputs = random_inputs(checkpoint.config, batch=3)
-    converted = checkpoint.network().load(Backend("cpu", "fp32"))(*inputs)
+    converted = checkpoint.runner("cpu")(*inputs)
     expected = TorchRunner(checkpoint.build(), Backend("cpu", "fp32"))(*inputs)
     for ours, theirs in zip(converted, expected, strict=True):
         assert np.allclose(ours, theirs, atol=1e-3)
@@ -56,7 +56,7 @@ def test_the_converted_network_matches_torch():
 def test_other_files_are_not_checkpoints(tmp_path):
     (tmp_path / "x").write_text("not weights")
     with pytest.raises(ModelError, match="not a VideoGraph checkpoint"):
-        Checkpoint.open(tmp_path / "x")
+        SummaryCheckpoint.open(tmp_path / "x")
 
 
 @pytest.mark.parametrize(

@@ -71,7 +71,7 @@ def test_a_resumed_run_equals_an_undisturbed_one(tmp_path, stop_at):
 
 def test_validation_chooses_the_epoch(tmp_path):
     trained = train(recipe("scores", "epochs=5"), examples(6, 0), (), 0, "cpu", tmp_path / "s")
-    taus = [row["validation_tau"] for row in trained.curve if row["phase"] == "search"]
+    taus = [row["validation"] for row in trained.curve if row["phase"] == "search"]
     assert len(taus) == 5 and taus[trained.epochs - 1] == max(taus)
     assert len(trained.curve) == 5 + trained.epochs
 

@@ -34,7 +34,7 @@ def videograph(folder, *arguments, **options):
 def test_a_model_trained_on_own_spans_summarizes_to_that_taste(lab):
     train = ("train", "summary", "--data", "spans.csv", *QUICK, "--out", "cat.safetensors")
     videograph(lab, *train)
-    assert (lab / "cat.curve.csv").read_text().startswith("phase,epoch,loss,validation_tau")
+    assert (lab / "cat.curve.csv").read_text().startswith("phase,epoch,loss,validation")
     assert "<polyline" in (lab / "cat.curve.svg").read_text()
     before = snapshot(lab)
     videograph(lab, *train)

@@ -121,6 +121,3 @@ class DataTask(AnalysisTask):
         if self.recipe.training.objective != "unsupervised":
             remedy = "give labelled --data, or use --objective unsupervised"
             self.check_labelled(self.corpus.items, remedy)
-
-    def state_path(self, key: str) -> Path:
-        return Path(self.cache, "training", key)

@@ -11,15 +11,15 @@ import numpy as np
 from data.benchmarks.splits import Fold, make_folds
 from data.cache import Entry, make_key
 from data.errors import InputError
-from data.files import check_writable, write_text
-from models.videograph.checkpoint import Checkpoint
+from data.files import check_replaceable, write_text
+from models.videograph.checkpoint import SummaryCheckpoint
 from pipeline.summary.compatibility import choose_checkpoint
 from pipeline.summary.scoring import score_samples
 from pipeline.training import evaluation
 from pipeline.training.baselines import BASELINES
 from pipeline.training.evaluation import FoldResult
 from tasks.base import CountParameter, PathParameter, Request
-from tasks.datasets import DataTask
+from tasks.summary_data import DataTask
 
 
 class _Evaluation(DataTask):
@@ -27,7 +27,7 @@ class _Evaluation(DataTask):
     baselines = luigi.BoolParameter(description="add random, position, ridge and people")
 
     @cached_property
-    def given(self) -> Checkpoint | None:
+    def given(self) -> SummaryCheckpoint | None:
         if not self.checkpoint:
             return None
         return choose_checkpoint(self.checkpoint, self.guide, self.corpus.features())
@@ -64,7 +64,7 @@ class EvaluateFold(_Evaluation):
         else:
             from pipeline.training.trainer import predict, train
 
-            device, state = self.backend.device, self.state_path(self.entry.key)
+            device, state = self.backend.device, Path(self.cache, "training", self.entry.key)
             trained = train(
                 self.recipe, training, validation, self.seed, device, state, self.report
             )
@@ -89,10 +89,8 @@ class EvaluateSummary(_Evaluation, Request):
 
     def plan(self) -> list[Any]:
         self.check_settings()
-        for flag, path in (("--report", self.report_file), ("--scores", self.scores_file)):
-            if path:
-                check_writable(Path(path).parent, flag)
-                _check_is_ours(Path(path), flag)
+        check_replaceable(self.report_file, "--report", '"scorers"')
+        check_replaceable(self.scores_file, "--scores", r'^\{"[^"]+":\[[0-9]')
         return [task for run in self._runs for task in run]
 
     def is_done(self) -> bool:
@@ -169,14 +167,3 @@ class EvaluateSummary(_Evaluation, Request):
                     scores[name] = np.round(values.astype(float), 4).tolist()
             files[path] = json.dumps(scores, sort_keys=True, separators=(",", ":")) + "\n"
         return files
-
-
-def _check_is_ours(path: Path, flag: str) -> None:
-    """Only an earlier result may be replaced, so that a slip cannot cost the user their labels."""
-    try:
-        content = json.loads(path.read_bytes()) if path.exists() else {}
-        if all(isinstance(v, list) for v in content.values()) or "scorers" in content:
-            return
-    except (ValueError, AttributeError):
-        pass
-    raise InputError(f"{str(path)!r} exists and is not a result; give {flag} another file name")

@@ -1,0 +1,1 @@
+"""QD-DETR, the network that finds moments from a sentence."""

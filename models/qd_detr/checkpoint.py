@@ -1,0 +1,54 @@
+"""QD-DETR's checkpoints: ours, and published ones, which are converted once."""
+
+import hashlib
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from models.checkpoint import SHIPPED, Checkpoint
+from models.encoders.store import artifact_folder, make_once
+from models.qd_detr.config import MomentConfig
+
+if TYPE_CHECKING:
+    from torch import nn
+
+SHIPPED_PATH = SHIPPED / "moments.safetensors"
+_TORCH_SUFFIXES = {".ckpt", ".pt", ".pth"}
+
+
+class MomentCheckpoint(Checkpoint[MomentConfig]):
+    header, config_kind = "qd_detr", MomentConfig
+    title, command = "QD-DETR", "videograph train moments"
+
+    @classmethod
+    def choose(cls, path: str) -> "MomentCheckpoint":
+        """An empty path means the shipped one."""
+        source = Path(path) if path else SHIPPED_PATH
+        if source.suffix.lower() not in _TORCH_SUFFIXES or not source.is_file():
+            return cls.open(source)
+
+        def fill(folder: Path) -> None:
+            from models.qd_detr.published import read_published
+
+            config, weights = read_published(source)
+            content = cls.serialize(weights, config, {"framing": "centre"}, {"from": source.name})
+            (folder / SHIPPED_PATH.name).write_bytes(content)
+
+        with source.open("rb") as file:
+            folder = artifact_folder("published", hashlib.file_digest(file, "sha256").hexdigest())
+        return cls.open(make_once(folder, fill) / SHIPPED_PATH.name)
+
+    def untrained(self) -> "nn.Module":
+        from models.qd_detr.network import QDDetr
+
+        return QDDetr(self.config)
+
+    def input_shapes(self) -> list[tuple[str, tuple[int, ...]]]:
+        c = self.config
+        return [
+            ("float32", (c.window, c.video_width)),
+            ("float32", (c.window,)),
+            ("bool", (c.window,)),
+            ("float32", (-1, c.text_width)),
+            ("bool", (-1,)),
+            ("float32", (c.text_width,)),
+        ]

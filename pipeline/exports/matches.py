@@ -1,0 +1,82 @@
+"""The matches of a query, ranked across videos, as text and as JSON."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from zlib import crc32
+
+import numpy as np
+
+from data.records import Moments, Selection, Shots, Timeline
+from data.videos import CLIP_SUFFIX
+from pipeline.moments.search import MATCH_THRESHOLD
+from pipeline.summary.footage import Footage
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Match:
+    video: Path
+    start_seconds: float
+    end_seconds: float
+    score: float
+
+    @property
+    def clip_name(self) -> str:
+        """Equal names in different folders differ in the code."""
+        times = f"{self.start_seconds:.1f}-{self.end_seconds:.1f}"
+        return f"{self.video.stem[:50]}-{crc32(bytes(self.video)):08x}-{times}{CLIP_SUFFIX}"
+
+    def selection(self, timeline: Timeline) -> Selection:
+        footage = Footage.of(timeline, Shots(np.array([0, timeline.duration_seconds])))
+        first, stop = footage.steps_between(self.start_seconds, self.end_seconds)
+        return Selection(footage.ticks[[first]], footage.ticks[[stop]], np.array([self.score]))
+
+
+def best_matches(searched: Iterable[tuple[Path, Moments]], count: int) -> list[Match]:
+    found = [
+        Match(video, *map(float, row))
+        for video, own in searched
+        for row in zip(own.start_seconds, own.end_seconds, own.scores, strict=True)
+        if row[2] >= MATCH_THRESHOLD
+    ]
+    return sorted(found, key=lambda match: -match.score)[:count]
+
+
+def no_match(query: str) -> str:
+    return f"No match for {query!r}."
+
+
+def as_document(query: str, matches: list[Match], clips: Path | None) -> dict[str, Any]:
+    moments = [
+        {
+            "video": str(match.video),
+            "start": round(match.start_seconds, 3),
+            "end": round(match.end_seconds, 3),
+            "score": round(match.score, 4),
+        }
+        | ({"clip": str(clips / match.clip_name)} if clips else {})
+        for match in matches
+    ]
+    return {"format": FORMAT, "query": query, "moments": moments}
+
+
+def as_text(query: str, matches: list[Match], clips: Path | None) -> str:
+    lines = [
+        f"{match.score:.2f}  {_clock(match.start_seconds)} - {_clock(match.end_seconds)}  "
+        + _printable(match.video)
+        + (f"  -> {_printable(clips / match.clip_name)}" if clips else "")
+        for match in matches
+    ]
+    return "\n".join(lines) or no_match(query)
+
+
+def _clock(seconds: float) -> str:
+    minutes, tenths = divmod(round(10 * seconds), 600)
+    return f"{minutes // 60}:{minutes % 60:02}:{tenths / 10:04.1f}"
+
+
+def _printable(path: Path) -> str:
+    return str(path) if str(path).isprintable() else repr(str(path))

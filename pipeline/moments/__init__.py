@@ -1,0 +1,1 @@
+"""Finding moments from a sentence, and training and measuring the model that does."""

@@ -1,0 +1,86 @@
+"""What QD-DETR trains on: windows of annotated videos, and spliced clips."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from data.benchmarks.moments import RATED_CLIP_SECONDS
+from data.records import SAMPLES_PER_SECOND
+from models.qd_detr.config import MomentConfig
+from models.qd_detr.losses import RANKS
+from pipeline.moments.clips import Clips, Query
+from pipeline.moments.evaluation import Case
+from pipeline.moments.splicing import draw_splice, with_transitions
+
+
+@dataclass(frozen=True)
+class Sample:
+    window: tuple[np.ndarray, np.ndarray]  # as `Clips.window` gives it
+    query: Query
+    moments: np.ndarray | None  # (count, 2) shares of the window; None where only ranks are known
+    ranks: np.ndarray  # of each clip, 0 to RANKS
+    videos: frozenset[str]  # what it shows, so that a negative query comes from elsewhere
+
+
+@dataclass(frozen=True)
+class CaptionedClips:
+    vectors: Sequence[np.ndarray]  # CLIP's, at 2 fps
+    cut_seconds: Sequence[np.ndarray]
+    captions: Sequence[Sequence[Query]]
+
+    @cached_property
+    def sample_counts(self) -> list[int]:
+        return list(map(len, self.vectors))
+
+    def draw(self, clip_count: int, config: MomentConfig, random: np.random.Generator) -> Sample:
+        length = int(clip_count * config.clip_seconds * SAMPLES_PER_SECOND)
+        splice = draw_splice(self.sample_counts, length, random)
+        vectors, joins = with_transitions(splice, splice.gather(self.vectors), random)
+        duration, cuts = (
+            len(vectors) / SAMPLES_PER_SECOND,
+            splice.cut_seconds(self.cut_seconds, joins),
+        )
+        video = Clips.of_samples(vectors, config.clip_seconds, duration, cuts)
+        captions = self.captions[splice.target]
+        query = captions[random.integers(len(captions))]
+        names = frozenset(map(clip_name, np.unique(splice.clips)))
+        return _sample(video, 0, len(video), query, splice.target_windows(), None, names)
+
+
+def clip_name(index: int) -> str:
+    return f"clip {index}"
+
+
+def draw_case(case: Case, config: MomentConfig, random: np.random.Generator) -> Sample:
+    """A window of the video. It holds the middle of a true moment, if there is one."""
+    video, windows = case.video, case.annotation.windows
+    length = min(len(video), config.window)
+    first = int(random.integers(len(video) - length + 1))
+    if windows is not None and len(windows):
+        middle = int(windows[random.integers(len(windows))].mean() / video.clip_seconds)
+        first = int(np.clip(middle - random.integers(length), 0, len(video) - length))
+    names = frozenset([case.annotation.vid])
+    return _sample(video, first, length, case.query, windows, case.annotation.ratings, names)
+
+
+def _sample(
+    video: Clips,
+    first: int,
+    length: int,
+    query: Query,
+    windows: np.ndarray | None,
+    ratings: np.ndarray | None,
+    names: frozenset[str],
+) -> Sample:
+    middles = (first + np.arange(length) + 0.5) * video.clip_seconds
+    moments, ranks = None, np.zeros(length)
+    if windows is not None:
+        shares = ((windows / video.clip_seconds - first) / length).clip(0, 1)
+        moments = shares[shares[:, 1] > shares[:, 0]].astype(np.float32)
+        ranks = RANKS * ((middles >= windows[:, :1]) & (middles < windows[:, 1:])).any(axis=0)
+    if ratings is not None:
+        rows = (middles / RATED_CLIP_SECONDS).astype(int).clip(max=len(ratings) - 1)
+        ranks = RANKS / 4 * ratings.mean(axis=1)[rows]
+    return Sample(video.window(first, length), query, moments, ranks, names)

@@ -1,0 +1,130 @@
+"""The moments stage: QD-DETR over a video of any length, through windows that overlap by half."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+import numpy as np
+
+from data.records import SAMPLES_PER_SECOND, Moments, sample_times
+from models.encoders.runtime import Runner
+from models.qd_detr.config import MomentConfig
+from pipeline.moments.clips import Clips, Query, network_inputs
+
+VERSION = 1
+MATCH_THRESHOLD = 0.5
+_KEPT_UNDER_THRESHOLD = 10
+_WINDOWS_AT_ONCE = 32
+_SAME_MOMENT = 0.5  # of the shorter one
+_OPEN_END_CLIPS = 2  # a span that ends this near a window's edge may go on
+
+
+def search(
+    run: Runner, config: MomentConfig, pairs: Sequence[tuple[Clips, Query]]
+) -> Iterator[Moments]:
+    """Gives the moments of each video for its query."""
+    firsts = [window_starts(len(video), config.window) for video, _ in pairs]
+    jobs = (
+        (video.window(first, config.window), query)
+        for (video, query), own in zip(pairs, firsts, strict=True)
+        for first in own
+    )
+
+    def outputs() -> Iterator[tuple[np.ndarray, ...]]:
+        while batch := list(islice(jobs, _WINDOWS_AT_ONCE)):
+            windows, queries = zip(*batch, strict=True)
+            yield from zip(*run(*network_inputs(windows, queries, config.window)), strict=True)
+
+    results = outputs()
+    for (video, _), own in zip(pairs, firsts, strict=True):
+        saliency, *found = map(np.stack, zip(*islice(results, len(own)), strict=True))
+        yield _moments(video, config, own, saliency, *found)
+
+
+def window_starts(count: int, window: int) -> np.ndarray:
+    extra = max(0, count - window)
+    return np.linspace(0, extra, int(np.ceil(2 * extra / window)) + 1).round().astype(int)
+
+
+def join_across_windows(spans: np.ndarray, firsts: np.ndarray, length: int) -> np.ndarray:
+    """Carries spans (windows, Q, 3: start, end, log-odds) on through the edges of their windows.
+
+    A span that reaches an edge takes the end of the neighbouring window's span that agrees with it
+    where both windows see, unless that window doubts it far more.
+    """
+    joined = spans.copy()
+    last = len(firsts) - 1
+    for side, order in ((1, range(last - 1, -1, -1)), (0, range(1, last + 1))):
+        for here in order:
+            there = here + 2 * side - 1
+            shared = firsts[max(here, there)], firsts[min(here, there)] + length
+            for span, result in zip(spans[here], joined[here], strict=True):
+                if abs(span[side] - shared[side]) <= _OPEN_END_CLIPS:
+                    agreement = iou(span[:2].clip(*shared), spans[there, :, :2].clip(*shared))
+                    odds = np.where(agreement > 0.5, spans[there, :, 2], -np.inf)
+                    if odds.max() > span[2] - 3:
+                        result[side] = joined[there, odds.argmax(), side]
+    return joined.reshape(-1, 3)
+
+
+def iou(span: np.ndarray, spans: np.ndarray) -> np.ndarray:
+    """Of starts and ends on the last axis, broadcast."""
+    low, high = np.minimum(span, spans), np.maximum(span, spans)
+    return (low[..., 1] - high[..., 0]).clip(min=0) / (high[..., 1] - low[..., 0]).clip(min=1e-9)
+
+
+def _moments(
+    video: Clips,
+    config: MomentConfig,
+    firsts: np.ndarray,
+    saliency: np.ndarray,
+    logits: np.ndarray | None = None,
+    shares: np.ndarray | None = None,
+) -> Moments:
+    length = min(len(video), config.window)
+    blended = _blend(saliency[:, :length], firsts, len(video))
+    times = sample_times(max(1, int(np.ceil(video.duration_seconds * SAMPLES_PER_SECOND))))
+    per_sample = blended[(times / video.clip_seconds).astype(int).clip(max=len(video) - 1)]
+    if logits is None or shares is None:
+        return Moments(np.zeros(0), np.zeros(0), np.zeros(0), per_sample)
+
+    edges = (shares[..., :1] + shares[..., 1:] * [-0.5, 0.5]).clip(0, 1) * length
+    spans = np.dstack([edges + firsts[:, None, None], logits[..., 0] - logits[..., 1]])
+    spans = join_across_windows(spans, firsts, length)
+    spans = spans[np.argsort(-spans[:, 2], kind="stable")]
+    scores = (1 + np.tanh((config.score_scale * spans[:, 2] + config.score_shift) / 2)) / 2
+    seconds = _snapped(spans[:, :2] * video.clip_seconds, video)
+    kept = _distinct(seconds, scores)
+    return Moments(seconds[kept, 0], seconds[kept, 1], scores[kept], per_sample)
+
+
+def _blend(saliency: np.ndarray, firsts: np.ndarray, count: int) -> np.ndarray:
+    length = saliency.shape[1]
+    taper = np.minimum(np.arange(1, length + 1), np.arange(length, 0, -1))
+    clips = (firsts[:, None] + np.arange(length)).ravel()
+    total = np.bincount(clips, (saliency * taper).ravel(), count)
+    return (total / np.bincount(clips, np.tile(taper, len(firsts)), count)).astype(np.float32)
+
+
+def _snapped(seconds: np.ndarray, video: Clips) -> np.ndarray:
+    """Moves each edge that is within a clip of a cut onto it, so no frame of another shot shows."""
+    duration = video.duration_seconds
+    cuts = np.concatenate([[0], video.cut_seconds, [duration]])
+    nearest = cuts[((cuts[1:] + cuts[:-1]) / 2).searchsorted(seconds)]
+    snapped = np.where(np.abs(nearest - seconds) <= video.clip_seconds, nearest, seconds)
+    shortest = min(video.clip_seconds, duration)
+    edges = np.where(np.diff(snapped) >= shortest / 2, snapped, seconds).clip(0, duration)
+    starts = np.minimum(edges[:, 0], duration - shortest / 2)
+    return np.column_stack([starts, np.maximum(edges[:, 1], starts + shortest / 2)])
+
+
+def _distinct(spans: np.ndarray, scores: np.ndarray) -> list[int]:
+    """Keeps every match, and a few more, but none that mostly repeats a better one."""
+    lengths = spans[:, 1] - spans[:, 0]
+    kept: list[int] = []
+    for index, (start, end) in enumerate(spans):
+        if len(kept) >= _KEPT_UNDER_THRESHOLD and scores[index] < MATCH_THRESHOLD:
+            break
+        shared = np.minimum(end, spans[kept, 1]) - np.maximum(start, spans[kept, 0])
+        if not (shared > _SAME_MOMENT * np.minimum(lengths[index], lengths[kept])).any():
+            kept.append(index)
+    return kept

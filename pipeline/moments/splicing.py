@@ -1,0 +1,97 @@
+"""Training videos made afresh from captioned clips, by joining their features."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from data.records import SAMPLES_PER_SECOND
+
+_MIN_SAMPLES = 2 * SAMPLES_PER_SECOND
+_TRIMMED, _STRETCHED, _REPEATED, _DISSOLVED, _CUT_MISSED = 0.35, 0.15, 0.15, 0.12, 0.1
+
+
+@dataclass(frozen=True)
+class Splice:
+    """For each sample of the new video: which clip it shows, and which sample of that clip."""
+
+    clips: np.ndarray
+    samples: np.ndarray
+    target: int  # the clip that the query is about
+
+    def joins(self) -> np.ndarray:
+        return np.flatnonzero(np.diff(self.clips)) + 1
+
+    def target_windows(self) -> np.ndarray:
+        """(count, 2) seconds."""
+        inside = np.concatenate([[False], self.clips == self.target, [False]])
+        return np.flatnonzero(np.diff(inside)).reshape(-1, 2) / SAMPLES_PER_SECOND
+
+    def gather(self, rows_of_clips: Sequence[np.ndarray]) -> np.ndarray:
+        parts = zip(
+            *(np.split(own, self.joins()) for own in (self.clips, self.samples)), strict=True
+        )
+        return np.concatenate([rows_of_clips[clips[0]][samples] for clips, samples in parts])
+
+    def cut_seconds(
+        self, cuts_of_clips: Sequence[np.ndarray], hard_joins: np.ndarray
+    ) -> np.ndarray:
+        """The clips' own cuts, and the joins that are given."""
+        shots = np.zeros(len(self.clips), int)
+        for clip in np.unique(self.clips):
+            own = self.clips == clip
+            shots[own] = cuts_of_clips[clip].searchsorted(
+                self.samples[own] / SAMPLES_PER_SECOND + 1e-4
+            )
+        inner = np.setdiff1d(np.flatnonzero(np.diff(shots)) + 1, self.joins())
+        return (np.union1d(inner, hard_joins) - 0.4) / SAMPLES_PER_SECOND  # between two samples
+
+
+def draw_splice(sample_counts: Sequence[int], length: int, random: np.random.Generator) -> Splice:
+    """About `length` samples. Clips may be trimmed or slowed, and the target may come back."""
+    order = random.permutation(len(sample_counts)).tolist()
+    target = order[0]
+    parts = [(target, _draw_part(sample_counts[target], random))]
+    for clip in order[1:]:
+        if sum(len(samples) for _, samples in parts) >= length + 4 * _MIN_SAMPLES:
+            break
+        parts.append((clip, _draw_part(sample_counts[clip], random)))
+    if len(parts) > 2 and random.random() < _REPEATED:
+        parts.append((target, _draw_part(sample_counts[target], random)))
+    parts = [parts[index] for index in random.permutation(len(parts))]
+    clips = np.concatenate([np.full(len(samples), clip) for clip, samples in parts])
+    samples = np.concatenate([samples for _, samples in parts])
+    # The ends fall anywhere, as a window's do, so long as some of the target is left.
+    inside = np.flatnonzero(clips == target)
+    low = max(0, inside[min(len(inside), _MIN_SAMPLES) - 1] + 1 - length)
+    high = max(low, min(len(clips) - length, inside[0]))
+    kept = slice(first := random.integers(low, high + 1), first + length)
+    return Splice(clips[kept], samples[kept], target)
+
+
+def with_transitions(
+    splice: Splice, vectors: np.ndarray, random: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Dissolves some joins. Gives the vectors, and the joins that a detector would call cuts."""
+    vectors, hard = vectors.astype(np.float32), []
+    for join in splice.joins():
+        reach = min(int(random.integers(1, 4)), join, len(vectors) - join)
+        if random.random() < _DISSOLVED:
+            mix = np.linspace(0, 1, 2 * reach + 2)[1:-1, None]
+            blend = (1 - mix) * vectors[join - reach] + mix * vectors[join + reach - 1]
+            vectors[join - reach : join + reach] = blend / np.linalg.norm(blend, axis=1)[:, None]
+        elif random.random() > _CUT_MISSED:
+            hard.append(join)
+    return vectors, np.array(hard, int)
+
+
+def _draw_part(count: int, random: np.random.Generator) -> np.ndarray:
+    length = count
+    if count > _MIN_SAMPLES and random.random() < _TRIMMED:
+        length = int(random.integers(_MIN_SAMPLES, count + 1))
+    samples = random.integers(count - length + 1) + np.arange(length)
+    if random.random() < _STRETCHED:  # back and forth, so that neighbours still differ
+        samples = np.resize(
+            np.append(samples, samples[-2:0:-1]), int(length * random.uniform(1, 5))
+        )
+    return samples

@@ -1,0 +1,69 @@
+"""The task that looks for a query in one video. It never needs the detector."""
+
+from functools import lru_cache
+from typing import Any
+
+import luigi
+
+from data.cache import Entry, EntryWriter
+from data.errors import InputError
+from data.records import FrameEmbeddings, Timeline
+from models.encoders.clip import Clip
+from models.qd_detr.checkpoint import MomentCheckpoint
+from pipeline.analysis.encoders import clip_on
+from pipeline.moments import search
+from pipeline.moments.clips import Clips, Query, clean_query
+from pipeline.moments.compatibility import check_fits
+from tasks.analysis import EmbedFrameCentres, EmbedFrames, EncoderStage, SampleFrames
+from tasks.base import AnalysisTask, PathParameter, Stage
+
+
+def embedding_task(task: Stage, framing: str) -> EmbedFrames:
+    return task.clone(EmbedFrameCentres if framing == "centre" else EmbedFrames)
+
+
+def load_clips(embedder: EmbedFrames, clip_seconds: float) -> Clips:
+    timeline = embedder.clone(SampleFrames).entry.load(Timeline)
+    vectors = embedder.entry.load(FrameEmbeddings).per_sample()
+    return Clips.of_samples(vectors, clip_seconds, timeline.duration_seconds, timeline.cut_seconds)
+
+
+def match_settings(task: AnalysisTask, query: str, checkpoint_path: str) -> dict[str, str]:
+    """Checks what the user gave, and turns it into the parameters of `MatchQuery`."""
+    query = clean_query(query)
+    checkpoint = MomentCheckpoint.choose(checkpoint_path)
+    check_fits(checkpoint, clip_on(task.backend))
+    if not checkpoint.config.finds_moments:
+        raise InputError("the checkpoint detects highlights only; give one with a decoder")
+    return {"query": query, "finder": str(checkpoint.path), "finder_weights": checkpoint.digest}
+
+
+class MatchQuery(EncoderStage):
+    query = luigi.Parameter()
+    finder = PathParameter(description="QD-DETR's checkpoint")
+    finder_weights = luigi.Parameter(description="its hash")
+
+    stage, version = "moments", search.VERSION
+    activity, cost = "Searching", 3
+
+    def _embedder(self) -> EmbedFrames:
+        return embedding_task(self, MomentCheckpoint.choose(self.finder).features["framing"])
+
+    def inputs(self) -> list[Stage]:
+        return [self.clone(SampleFrames), self._embedder()]
+
+    def settings(self) -> list[Any]:
+        return [self.query, self.finder_weights]
+
+    def compute(self, writer: EntryWriter, *inputs: Entry) -> None:
+        checkpoint = MomentCheckpoint.choose(self.finder)
+        video = load_clips(self._embedder(), checkpoint.config.clip_seconds)
+        pair = video, _encoded(clip_on(self.backend), self.query)
+        run = checkpoint.runner(self.backend.device)
+        writer.put_record(next(search.search(run, checkpoint.config, [pair])))
+
+
+@lru_cache(maxsize=1)
+def _encoded(clip: Clip, query: str) -> Query:
+    vectors, states = clip.encode_tokens([query])
+    return Query(vectors[0], states[0])
