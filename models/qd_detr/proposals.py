@@ -31,14 +31,14 @@ class SpanProposals(nn.Module):
 
         def totals(values: Tensor) -> Tensor:
             running = values.cumsum(dim=1)
-            return running.mT - (running - values)
+            return running.transpose(1, 2) - (running - values)
 
         knots = torch.linspace(0, 4.6, _LENGTH_KNOTS, device=clips.device)
         length_basis = (-2 * (lengths.log()[..., None] - knots).square()).exp().flatten(0, 1)
         absent, length_weights = self.per_window(whole).split([1, _LENGTH_KNOTS], dim=-1)
-        logits = starts + ends.mT + opens @ closes.mT / _PAIR_WIDTH
+        logits = starts + ends.transpose(1, 2) + opens @ closes.transpose(1, 2) / _PAIR_WIDTH
         logits = logits + 2 * totals(means) / lengths + totals(sums) / 8
-        logits = logits + (length_weights @ length_basis.T - absent - 6).view_as(logits)
+        logits = logits + (length_weights @ length_basis.t() - absent - 6).view_as(logits)
         return torch.where((index >= index[:, None]) & mask[:, None], logits, IMPOSSIBLE)
 
     def best(self, logits: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
@@ -61,7 +61,7 @@ def span_edges(logits: Tensor) -> tuple[Tensor, Tensor]:
     """The edges, in clips, of each entry of the flattened (L, L) table."""
     index = torch.arange(logits.shape[1], device=logits.device, dtype=torch.float32)
     grid = index[:, None] + 0 * index
-    return grid.flatten(), grid.T.flatten() + 1
+    return grid.flatten(), grid.t().flatten() + 1
 
 
 def overlaps(first: Tensor, stop: Tensor, firsts: Tensor, stops: Tensor) -> Tensor:

@@ -49,14 +49,16 @@ class SimilarityInputs(nn.Module):
         inputs = [measures, measures - mean, measures - best, *shared, content, _changes(likeness)]
         rows = self.embed(torch.cat([*inputs, cuts[..., None], times], dim=-1))
         for convolution in self.convolutions:
-            rows = rows + convolution((functional.gelu(rows) * weights).mT).mT
+            rows = rows + convolution((functional.gelu(rows) * weights).transpose(1, 2)).transpose(
+                1, 2
+            )
         return self.norm(rows)
 
     def _measures(self, clips: Tensor, query: Tensor) -> tuple[Tensor, Tensor]:
         """Five readings of the match, each spread over a few units, and a little of the content."""
-        plain = clips @ query.mT
+        plain = clips @ query.transpose(1, 2)
         clip_base, query_base = (
-            (50 * rows @ bank.T).logsumexp(dim=-1, keepdim=True) / 50
+            (50 * rows @ bank.t()).logsumexp(dim=-1, keepdim=True) / 50
             for rows, bank in ((clips, self.query_bank), (query, self.clip_bank))
         )
         own_clips = functional.normalize(clips - self.clip_bank.mean(dim=0), dim=-1)
@@ -66,8 +68,8 @@ class SimilarityInputs(nn.Module):
             25 * (plain - 0.23),
             25 * (plain - clip_base + 0.12),
             25 * (plain - query_base + 0.12),
-            10 * own_clips @ own_query.mT,
-            content @ self.adapt_query(4 * self.dropout(own_query)).mT,
+            10 * own_clips @ own_query.transpose(1, 2),
+            content @ self.adapt_query(4 * self.dropout(own_query)).transpose(1, 2),
         ]
         return torch.cat(measures, dim=-1), content
 
