@@ -113,15 +113,18 @@ class Shots:
 
 @dataclass(frozen=True)
 class Selection:
-    """The chosen shots, in time order. An end is the time of the first frame left out."""
+    """The chosen shots, in time order. An end is the time of the first frame left out.
+
+    There are none only when a query has no match.
+    """
 
     start_seconds: np.ndarray
     end_seconds: np.ndarray
     scores: np.ndarray
 
     def __post_init__(self) -> None:
-        if not len(self.start_seconds) or (self.end_seconds <= self.start_seconds).any():
-            raise ValueError("a selection needs at least one shot, and none may be empty")
+        if (self.end_seconds <= self.start_seconds).any():
+            raise ValueError("a shot may not be empty")
 
     @property
     def duration_seconds(self) -> float:

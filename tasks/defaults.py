@@ -4,7 +4,7 @@ import argparse
 import logging
 import sys
 
-from data.errors import InputError
+from data.errors import EMPTY_QUERY, InputError
 from models.errors import ModelError
 
 USER_ERRORS = (InputError, ModelError, OSError)
@@ -24,9 +24,12 @@ def apply_under_luigi_command() -> bool:
     parser = argparse.ArgumentParser(add_help=False)
     for flag in ("module", *_SCHEDULER_OPTIONS):
         parser.add_argument(f"--{flag}", nargs="?")
+    parser.add_argument("--query", nargs="?")
     flags = vars(parser.parse_known_args()[0])
     if flags.pop("module") != "tasks":
         return False
+    if flags.pop("query") == "":  # Luigi would take it for no query at all
+        sys.exit(EMPTY_QUERY)
     apply_defaults(scheduler_in_flags=any(flags.values()))
 
     from tasks.progress import log_finished_tasks

@@ -43,6 +43,7 @@ def _add_summarize(parser: argparse.ArgumentParser) -> None:
     add("--title", help="guide the summary by the video's title")
     add("--captions", metavar="FILE", help="guide it by a text, SRT or VTT file")
     add("--checkpoint", metavar="FILE", help="weights from 'videograph train summary'")
+    add("--moment-checkpoint", metavar="FILE", help="the QD-DETR weights for --query")
     _add_analysis(parser)
 
 
@@ -128,7 +129,7 @@ def _add_recipe(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--data", action="append", required=True, metavar="PATH", help="a data set; may repeat")
     add("--preset", help="default or paper")
-    add("--guide", help="none, words (the default), sentences or title")
+    add("--guide", help="none, words (the default), sentences, title or query")
     add("--objective", help="scores (the default), binary or unsupervised")
     add("--set", action="append", metavar="NAME=VALUE", help="change one setting; may repeat")
 

@@ -5,10 +5,20 @@ from pathlib import Path
 from typing import Any
 
 import luigi
+import numpy as np
 
 from data.cache import Entry, EntryWriter
 from data.length import Length
-from data.records import FrameEmbeddings, Regions, Scores, Shots, TextEmbeddings, Timeline
+from data.records import (
+    FrameEmbeddings,
+    Moments,
+    Regions,
+    Scores,
+    Selection,
+    Shots,
+    TextEmbeddings,
+    Timeline,
+)
 from data.vocabulary import object_names
 from models.videograph.checkpoint import SummaryCheckpoint
 from models.videograph.config import NetworkConfig
@@ -16,9 +26,11 @@ from models.videograph.inputs import VideoInputs
 from pipeline.analysis import shots
 from pipeline.analysis.encoders import clip_on
 from pipeline.summary import scoring, selection
+from pipeline.summary.focus import Focus
 from tasks.analysis import DetectRegions, EmbedFrames, EncoderStage, SampleFrames
 from tasks.base import PathParameter, Stage
 from tasks.guides import EmbedCaptions, EmbedKeywords, EmbedTexts
+from tasks.matching import MatchQuery
 
 
 @dataclass(frozen=True)
@@ -87,20 +99,29 @@ class ScoreFrames(_Scored, EncoderStage):
 class SelectShots(_Scored):
     stage, version = "selection", selection.VERSION
     length = luigi.Parameter()
+    query = luigi.Parameter(default="", description="with these three, `MatchQuery` steers it")
+    finder = PathParameter(default="")
+    finder_weights = luigi.Parameter(default="")
 
     def inputs(self) -> list[Stage]:
-        return [self.clone(kind) for kind in (SampleFrames, FindShots, EmbedFrames, ScoreFrames)]
+        kinds = (SampleFrames, FindShots, EmbedFrames, ScoreFrames)
+        return [self.clone(kind) for kind in (*kinds, *([MatchQuery] if self.query else []))]
 
     def settings(self) -> list[Any]:
         return [vars(Length.parse(self.length))]
 
     def compute(self, writer: EntryWriter, *inputs: Entry) -> None:
         timeline = inputs[0].load(Timeline)
+        focus = Focus.of(inputs[4].load(Moments)) if self.query else None
+        if focus and not len(focus.spans):
+            writer.put_record(Selection(np.zeros(0), np.zeros(0), np.zeros(0)))
+            return
         chosen = selection.select_shots(
             timeline,
             inputs[1].load(Shots),
             inputs[2].load(FrameEmbeddings),
             inputs[3].load(Scores),
             Length.parse(self.length).budget_seconds(timeline.duration_seconds),
+            focus,
         )
         writer.put_record(chosen)

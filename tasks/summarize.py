@@ -13,18 +13,23 @@ from data.files import check_writable
 from data.length import DEFAULT_LENGTH, Length
 from data.records import Keywords, Regions, Scores, Selection, Timeline, VideoInfo
 from data.videos import RESULT_SUFFIX
+from models.videograph.config import USER_GUIDES
 from pipeline.exports import document, video
 from pipeline.exports.folder import ResultFolder, parse_formats
+from pipeline.exports.matches import no_match
 from pipeline.media.probe import check_readable
+from pipeline.moments.clips import clean_query
 from pipeline.summary.compatibility import choose_checkpoint, video_features
 from tasks.analysis import DetectRegions, Probe, SampleFrames
 from tasks.base import PathParameter, Request
 from tasks.guides import FindKeywords
+from tasks.matching import match_settings
 from tasks.scoring import ScoreFrames, SelectShots
 
 
 class SummarizeVideo(Request):
     video = PathParameter(description="the video to summarize")
+    query = luigi.Parameter(default="", description="summarize only what this describes")
     length = luigi.Parameter(default=DEFAULT_LENGTH, description="15%%, 30s, 2m or 1:30")
     formats = luigi.Parameter(default="", description="files to write, with commas, or all")
     out = PathParameter(default="summaries", description="folder for the results")
@@ -32,6 +37,7 @@ class SummarizeVideo(Request):
     title = luigi.Parameter(default="", description="the video's title, as the guide")
     captions = PathParameter(default="", description="a text, SRT or VTT file, as the guide")
     checkpoint = PathParameter(default="", description="weights from 'videograph train summary'")
+    moment_checkpoint = PathParameter(default="", description="the QD-DETR for --query")
 
     activity, cost = "Exporting", 20
 
@@ -45,14 +51,15 @@ class SummarizeVideo(Request):
         self.check_settings()
         check_writable(self.folder, "--out")
         self._results().check_spares(Path(self.video))
-        selection = self._selection()
+        selection = self.selection()
         return [selection, *map(selection.clone, (Probe, SampleFrames, ScoreFrames, FindKeywords))]
 
     def is_done(self) -> bool:
-        return not self._results().stale_names()
+        results = self._results()
+        return self.selection().complete() and not results.stale_names() and not results.leftovers()
 
     def finish(self) -> None:
-        source, stage, results = Path(self.video), self._selection(), self._results()
+        source, stage, results = Path(self.video), self.selection(), self._results()
         stale = results.stale_names()
         timeline = stage.clone(SampleFrames).entry.load(Timeline)
         selection = stage.entry.load(Selection)
@@ -64,6 +71,7 @@ class SummarizeVideo(Request):
             if document.NAME in stale:
                 document.export_document(
                     source,
+                    stage.query or None,
                     timeline,
                     stage.clone(DetectRegions).entry.load(Regions),
                     stage.clone(FindKeywords).entry.load(Keywords),
@@ -74,22 +82,31 @@ class SummarizeVideo(Request):
             check_unchanged(source, Path(self.cache), stage.content)
 
     def outcome(self) -> str:
-        return "\n".join(str(self.folder / name) for name in parse_formats(self.formats))
+        lines = [str(self.folder / name) for name in self._results().keys]
+        return "\n".join([no_match(self.query), *lines] if self._has_no_match() else lines)
+
+    def _has_no_match(self) -> bool:
+        entry = self.selection().entry
+        return bool(self.query) and entry.exists() and not len(entry.load(Selection).scores)
 
     def _results(self) -> ResultFolder:
-        selection = self._selection()
+        selection = self.selection()
         keywords = selection.clone(FindKeywords).entry.key
         keys = {
             video.NAME: make_key(video.VERSION, selection.entry.key),
             document.NAME: make_key(document.VERSION, selection.entry.key, keywords, self.video),
         }
-        return ResultFolder(self.folder, {name: keys[name] for name in parse_formats(self.formats)})
+        # With no match, an earlier query's video must not pass for this one's.
+        unmade = [video.NAME] if self._has_no_match() else []
+        names = [name for name in parse_formats(self.formats) if name not in unmade]
+        return ResultFolder(self.folder, {name: keys[name] for name in names}, unmade)
 
-    def _selection(self) -> SelectShots:
+    def selection(self) -> SelectShots:
         guide, texts = self._guide()
         checkpoint = choose_checkpoint(self.checkpoint, guide, video_features(self.backend))
-        if checkpoint.config.guide == "title" and not texts:
-            raise InputError("the title guide needs the video's title; give it with --title")
+        if checkpoint.config.guide in USER_GUIDES and not texts:
+            kind = checkpoint.config.guide
+            raise InputError(f"the {kind} guide needs its text; give it with --{kind}")
         return self.clone(
             SelectShots,
             content=content_hash(Path(self.video), Path(self.cache)),
@@ -97,13 +114,22 @@ class SummarizeVideo(Request):
             weights=checkpoint.digest,
             texts=texts,
             regions=max(self.regions, checkpoint.config.objects),
+            **(match_settings(self, self.query, self.moment_checkpoint) if self.query else {}),
         )
 
     def _guide(self) -> tuple[str, list[str]]:
         """The kind of guide that the flags ask for, if any, and the user's own text for it."""
         title = " ".join(self.title.split())
-        asked = {self.guide, title and "title", self.captions and "sentences"} - {""}
+        asked = {
+            self.guide,
+            title and "title",
+            self.captions and "sentences",
+            self.query and "query",
+        } - {""}
         if len(asked) > 1:
-            raise InputError("--guide, --title and --captions each choose the guide; give only one")
-        texts = read_captions(Path(self.captions)) if self.captions else [title] if title else []
+            raise InputError(
+                "--query, --guide, --title and --captions each choose the guide; give only one"
+            )
+        text = clean_query(self.query) if self.query else title
+        texts = read_captions(Path(self.captions)) if self.captions else [text] if text else []
         return next(iter(asked), ""), texts

@@ -11,12 +11,15 @@ from data.benchmarks.records import Item
 from data.cache import make_key
 from data.content import content_hash
 from data.errors import InputError
-from data.records import FrameEmbeddings, Shots, Timeline
-from models.videograph.config import NetworkConfig
+from data.records import FrameEmbeddings, Regions, Shots, TextEmbeddings, Timeline
+from data.vocabulary import object_names
+from models.videograph.config import USER_GUIDES, NetworkConfig
+from pipeline.analysis.encoders import clip_on
 from pipeline.summary import scoring
 from pipeline.summary.compatibility import stored_features, video_features
 from pipeline.training.examples import Example
 from pipeline.training.settings import TRAINING_VERSION, Recipe, make_recipe
+from pipeline.training.spliced import AnalysedClip, spliced_examples
 from tasks.analysis import EmbedFrames, SampleFrames
 from tasks.base import AnalysisTask, PathsParameter, Stage, WordsParameter
 from tasks.scoring import FindShots, ScorerSources
@@ -27,7 +30,7 @@ class Corpus:
 
     def __init__(self, task: "DataTask") -> None:
         paths = map(Path, task.data)
-        self.items = [item for path in paths for item in read_dataset(path, task.guide == "title")]
+        self.items = [item for path in paths for item in read_dataset(path, task.guide == "query")]
         if not self.items:
             raise InputError("there is no data; name a folder or file with --data")
         widths = {item.stored and item.stored.vectors.shape[1] for item in self.items}
@@ -36,6 +39,11 @@ class Corpus:
                 "--data mixes features of different kinds; give videos or like HDF5 files"
             )
         self.stored_width = widths.pop()
+        self.is_spliced = any(item.captions for item in self.items)
+        if self.is_spliced and not (task.guide == "query" and all(i.captions for i in self.items)):
+            raise InputError(
+                "captioned clips train the query guide; give them alone, with --guide query"
+            )
         self._task = task
 
     def features(self) -> dict[str, str]:
@@ -55,7 +63,21 @@ class Corpus:
 
     @lru_cache(maxsize=1)  # noqa: B019 (the folds of a run share one copy, and no more is kept)
     def examples(self, config: NetworkConfig) -> list[Example]:
-        return [self._example(item, config) for item in self.items]
+        if not self.is_spliced:
+            return [self._example(item, config) for item in self.items]
+        vocabulary = clip_on(self._task.backend).encode_words(object_names())
+        clips = [self._analysed(item, config) for item in self.items]
+        return spliced_examples(clips, len(clips), config, vocabulary)
+
+    def _analysed(self, item: Item, config: NetworkConfig) -> AnalysedClip:
+        frames, regions, embeddings, texts = (t.entry for t in self._sources(item, config).tasks())
+        return AnalysedClip(
+            item,
+            frames.load(Timeline),
+            regions.load(Regions),
+            embeddings.load(FrameEmbeddings),
+            texts.load(TextEmbeddings).rows,
+        )
 
     def _example(self, item: Item, config: NetworkConfig) -> Example:
         if item.stored:
@@ -75,7 +97,8 @@ class Corpus:
                 f"the {item.dataset} data has labels for {item.name!r} and no such video; "
                 "put the videos in its folder, or give its HDF5 file"
             )
-        if config.guide == "title" and not item.title:
+        texts = item.captions or ((item.title,) if item.title else ())
+        if config.guide in USER_GUIDES and not texts:
             raise InputError(f"{item.name!r} has no title; add one, or use another --guide")
         frames = self._task.clone(
             SampleFrames,
@@ -83,13 +106,13 @@ class Corpus:
             content=content_hash(item.video, Path(self._task.cache)),
             regions=max(self._task.regions, config.objects),
         )
-        return ScorerSources(frames, config, (str(item.title),) if config.guide == "title" else ())
+        return ScorerSources(frames, config, texts if config.guide in USER_GUIDES else ())
 
 
 class DataTask(AnalysisTask):
     data = PathsParameter(description="labelled data or a folder of videos, as a JSON list")
     preset = luigi.Parameter(default="default", description="default or paper")
-    guide = luigi.Parameter(default="", description="none, words, sentences or title")
+    guide = luigi.Parameter(default="", description="none, words, sentences, title or query")
     objective = luigi.Parameter(default="scores", description="scores, binary or unsupervised")
     set = WordsParameter(default=(), description="name=value settings, as a JSON list")
 
@@ -118,6 +141,6 @@ class DataTask(AnalysisTask):
                 raise InputError(f"{item.name!r} has no labels; {remedy}")
 
     def check_trainable(self) -> None:
-        if self.recipe.training.objective != "unsupervised":
+        if self.recipe.training.objective != "unsupervised" and not self.corpus.is_spliced:
             remedy = "give labelled --data, or use --objective unsupervised"
             self.check_labelled(self.corpus.items, remedy)

@@ -1,3 +1,6 @@
+import shutil
+import socket
+
 import pytest
 
 from data.cache import Entry
@@ -6,6 +9,7 @@ from pipeline.analysis.encoders import backend_for, clip_on, detector_on
 from pipeline.media.frames import sample_frames
 from pipeline.media.probe import probe
 from pipeline.media.sample import BLACK, compose
+from tests.support import LUIGI, run
 
 STORY = [
     (BLACK, 2.0),
@@ -45,3 +49,26 @@ def sampled(tmp_path):
         return info, entry.load(Timeline), entry
 
     return sample
+
+
+@pytest.fixture(scope="session")
+def analysed(story, encoders, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("analysed")
+    shutil.copy(story, folder)
+    run(*LUIGI, "story.mp4", "--cache", "cache", "--length", "40%", cwd=folder)
+    return folder
+
+
+@pytest.fixture
+def folder(analysed, tmp_path, monkeypatch):
+    """The working folder, with a copy of the story and of its cache."""
+    shutil.copytree(analysed, tmp_path, dirs_exist_ok=True, ignore=lambda *_: ["summaries"])
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture
+def free_port():
+    with socket.socket() as listener:
+        listener.bind(("127.0.0.1", 0))
+        return listener.getsockname()[1]

@@ -54,3 +54,17 @@ def stages_added(cache, before):
 
 def summary_of(out, name):
     return json.loads((Path(out) / f"{name}.summary" / "summary.json").read_text())
+
+
+LUIGI = ("luigi", "--module", "tasks", "SummarizeVideo", "--video")
+OURS = ("videograph", "summarize")
+
+
+def summarize(*flags, video="story.mp4", command=OURS, **options):
+    return run(*command, video, "--cache", "cache", *flags, **options)
+
+
+def assert_refused(result, words):
+    lines = result.stderr.splitlines()
+    assert result.returncode and not result.stdout and not Path("summaries").exists()
+    assert len(lines) == 1 and words in lines[0], result.stderr

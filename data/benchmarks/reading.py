@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from data.benchmarks import published
+from data.benchmarks.moments import read_clip_captions
 from data.benchmarks.records import Item
 from data.benchmarks.spans import read_spans
 from data.errors import InputError
@@ -34,6 +35,9 @@ def _read(path: Path, query_focused: bool) -> list[Item]:
         return published.read_summe(path)
     if (path / "Dense_per_shot_tags").exists():
         return published.read_qfvs(path, query_focused)
+    if (path / "captions.json").exists():
+        clips = read_clip_captions(path).items()
+        return [Item("clips", v.stem, v.stem, v, captions=tuple(own)) for v, own in clips]
     if summaries := next(path.glob("*UserSummary"), None):
         return published.read_keyframes(summaries, path)
     names = {video: str(video.relative_to(path)) for video in find_videos(path)}

@@ -71,10 +71,11 @@ class Item:
     stored: StoredFeatures | None = None
     labels: Labels | None = None
     title: str | None = None  # or the query, in query-focused data
+    captions: tuple[str, ...] = ()  # of a short clip, which is spliced with others
 
     def digest(self) -> str:
         """Of the labels and any stored features. A video has a hash of its own."""
-        digest = hashlib.sha256(repr((self.dataset, self.key, self.name)).encode())
+        digest = hashlib.sha256(repr((self.dataset, self.key, self.name, *self.captions)).encode())
         for record in (self.stored, self.labels):
             for value in vars(record).values() if record else ():
                 is_array = isinstance(value, np.ndarray)

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from models.errors import ModelError
 
-GUIDES = ("none", "words", "sentences", "title")
+GUIDES = ("none", "words", "sentences", "title", "query")
+USER_GUIDES = ("title", "query")  # their text can only come from the user
 CLIP_WIDTH = 512
 VIDEO_CUE_COUNT = 10
 GUIDE_CUE_COUNT = 4
@@ -61,7 +62,7 @@ class NetworkConfig:
 
     @property
     def guide_slots(self) -> int:
-        return {"none": 0, "title": 1}.get(self.guide, self.words)
+        return {"none": 0, "title": 1, "query": 1}.get(self.guide, self.words)
 
     @property
     def context_width(self) -> int:

@@ -16,6 +16,7 @@ _KEYWORDS_SHOWN = 8
 
 def export_document(
     source: Path,
+    query: str | None,
     timeline: Timeline,
     regions: Regions,
     keywords: Keywords,
@@ -27,7 +28,7 @@ def export_document(
     document = {
         "format": FORMAT,
         "video": {"path": str(source), "duration": timeline.duration_seconds},
-        "query": None,
+        "query": query,
         "keywords": keywords.words[:_KEYWORDS_SHOWN],
         "duration": round(selection.duration_seconds, 6),
         "shots": [

@@ -2,7 +2,7 @@
 
 import json
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,9 +28,10 @@ def parse_formats(text: str) -> list[str]:
 class ResultFolder:
     path: Path
     keys: dict[str, str]  # the name of each wanted file, and its current key
+    unmade: Sequence[str] = ()  # files that this result lacks, and an earlier one may have
 
     def check_spares(self, source: Path) -> None:
-        for name in self.keys:
+        for name in (*self.keys, *self.unmade):
             if (self.path / name).exists() and source.samefile(self.path / name):
                 raise InputError(f"{name} would replace the video itself; give another --out")
 
@@ -42,6 +43,10 @@ class ResultFolder:
             if not (self.path / name).is_file() or receipt.get(name) != self._stamp(name)
         ]
 
+    def leftovers(self) -> list[str]:
+        """Those of `unmade` that we wrote earlier."""
+        return [name for name in self.unmade if name in self._receipt()]
+
     @contextmanager
     def publishing(self) -> Iterator[Path]:
         """Yields a folder for drafts. They replace the results only if all of them succeed."""
@@ -51,7 +56,9 @@ class ResultFolder:
             with tempfile.TemporaryDirectory(".partial", ".", self.path) as drafts:
                 yield Path(drafts)
                 names = [draft.name for draft in Path(drafts).iterdir()]
-                receipt = {name: s for name, s in self._receipt().items() if name not in names}
+                for name in (leftovers := self.leftovers()):
+                    (self.path / name).unlink(missing_ok=True)
+                receipt = {n: s for n, s in self._receipt().items() if n not in names + leftovers}
                 self._write_receipt(receipt)  # so that a crash now leaves no false claim
                 for name in names:
                     Path(drafts, name).replace(self.path / name)

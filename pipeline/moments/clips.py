@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from data.errors import InputError
+from data.errors import EMPTY_QUERY, InputError
 from data.records import SAMPLES_PER_SECOND
 
 MAX_QUERY_CHARACTERS = 2000
@@ -88,7 +88,7 @@ def network_inputs(
 def clean_query(text: str) -> str:
     query = " ".join(text.split())
     if not any(character.isalnum() for character in query):
-        raise InputError("the query is empty; say in English what to find, such as 'a dog swims'")
+        raise InputError(EMPTY_QUERY)
     if len(query) > MAX_QUERY_CHARACTERS:
         raise InputError(f"the query is past {MAX_QUERY_CHARACTERS} characters; shorten it")
     return query.encode(errors="replace").decode()  # a terminal's stray bytes would stop CLIP

@@ -44,7 +44,7 @@ class CaptionedClips:
         )
         video = Clips.of_samples(vectors, config.clip_seconds, duration, cuts)
         captions = self.captions[splice.target]
-        query = captions[random.integers(len(captions))]
+        query = captions[int(random.integers(len(captions)))]
         names = frozenset(map(clip_name, np.unique(splice.clips)))
         return _sample(video, 0, len(video), query, splice.target_windows(), None, names)
 
@@ -79,7 +79,7 @@ def _sample(
     if windows is not None:
         shares = ((windows / video.clip_seconds - first) / length).clip(0, 1)
         moments = shares[shares[:, 1] > shares[:, 0]].astype(np.float32)
-        ranks = RANKS * ((middles >= windows[:, :1]) & (middles < windows[:, 1:])).any(axis=0)
+        ranks[:] = RANKS * ((middles >= windows[:, :1]) & (middles < windows[:, 1:])).any(axis=0)
     if ratings is not None:
         rows = (middles / RATED_CLIP_SECONDS).astype(int).clip(max=len(ratings) - 1)
         ranks = RANKS / 4 * ratings.mean(axis=1)[rows]

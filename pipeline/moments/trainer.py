@@ -68,7 +68,7 @@ def calibrated(module: QDDetr, sets: Sequence[Sequence[Case]], device: str) -> M
         present, absent = ([(c.video, c.query) for c, is_in in known if is_in == k] for k in (1, 0))
         if not absent:
             others = [case for own in sets if own is not cases for case in own] or cases
-            drawn = ((case, others[random.integers(len(others))]) for case, _ in known)
+            drawn = ((case, others[int(random.integers(len(others)))]) for case, _ in known)
             absent = [(a.video, b.query) for a, b in drawn if a.annotation.vid != b.annotation.vid]
         for sign, pairs in ((1, present), (-1, absent)) if present and absent else ():
             odds += [10 * scipy.special.logit(m.scores[0]) for m in search(run, gentle, pairs)]

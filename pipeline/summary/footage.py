@@ -19,6 +19,7 @@ class Footage:
     shot_edges: np.ndarray  # indices of ticks
     sample_of_step: np.ndarray  # the sample that stands for each step
     flatness_of_step: np.ndarray
+    usable: np.ndarray  # for each step; it changes only at shot edges
 
     @classmethod
     def of(cls, timeline: Timeline, shots: Shots) -> "Footage":
@@ -38,7 +39,7 @@ class Footage:
             samples[first:stop] = own.round()
             before, after = np.floor(own).astype(int), np.ceil(own).astype(int)
             flatness[first:stop] = np.maximum(timeline.flatness[before], timeline.flatness[after])
-        return cls(ticks, shot_edges, samples, flatness)
+        return cls(ticks, shot_edges, samples, flatness, np.ones(len(samples), bool))
 
     def seconds(self, first: int, stop: int) -> float:
         return float(self.ticks[stop] - self.ticks[first])

@@ -12,6 +12,7 @@ from itertools import groupby, pairwise
 import numpy as np
 
 from data.records import FrameEmbeddings, Scores, Selection, Shots, Timeline
+from pipeline.summary.focus import Focus
 from pipeline.summary.footage import BLANK_FLATNESS, Footage
 
 VERSION = 1
@@ -54,12 +55,17 @@ def select_shots(
     embeddings: FrameEmbeddings,
     scores: Scores,
     budget_seconds: float,
+    focus: Focus | None = None,
 ) -> Selection:
+    """With a focus, only its spans are used, and the budget is a ceiling."""
     footage = Footage.of(timeline, shots)
     step_scores = scores.values[footage.sample_of_step].astype(float)
     appeal = _appeal(footage, step_scores, timeline.changed[footage.sample_of_step])
-    if budget_seconds >= timeline.duration_seconds - _TOLERANCE:
-        spans = [_Span(*edges, 0, Grade.FRESH) for edges in pairwise(footage.shot_edges)]
+    if focus:
+        footage, appeal = focus.applied(footage, appeal)
+    usable = [edges for edges in pairwise(footage.shot_edges) if footage.usable[edges[0]]]
+    if budget_seconds >= sum(footage.seconds(*edges) for edges in usable) - _TOLERANCE:
+        spans = [_Span(first, stop, 0, Grade.FRESH) for first, stop in usable]
     else:
         pieces = _pieces(footage, budget_seconds)
         taken = _take(pieces, footage, appeal, embeddings.per_sample(), budget_seconds)
@@ -87,13 +93,17 @@ def _pieces(footage: Footage, budget: float) -> list[_Span]:
     room = max(1, int(budget / MIN_SHOT_SECONDS))
     shortest = max(min(MIN_SHOT_SECONDS, budget), MIN_FILL * budget / room) - _TOLERANCE
 
-    def grade(stretch: tuple[int, int]) -> Grade:
+    def grade(stretch: tuple[int, int]) -> Grade | None:
+        if not footage.usable[stretch[0]]:
+            return None
         if footage.flatness_of_step[stretch[0]] >= BLANK_FLATNESS:
             return Grade.BLANK
         return Grade.FRESH if footage.seconds(*stretch) >= shortest else Grade.RAPID
 
     pieces: list[_Span] = []
     for kind, group in groupby(footage.stretches(), grade):
+        if kind is None:
+            continue
         stretches = list(group)
         if kind != Grade.FRESH:
             stretches = [(stretches[0][0], stretches[-1][1])]
@@ -122,7 +132,7 @@ def _take(
     joins_next = np.append(stretches[1:] == stretches[:-1], False)
 
     middles = np.array([footage.ticks[[piece.first, piece.stop]].mean() for piece in pieces])
-    duration = footage.ticks[-1]
+    duration = np.diff(footage.ticks)[footage.usable].sum()
     spacing = duration / len(pieces) * duration / budget  # between pieces, were they spread evenly
 
     likeness = np.zeros(len(pieces))

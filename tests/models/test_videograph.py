@@ -40,7 +40,7 @@ def test_shipped_checkpoints_are_small_trained_and_fit_the_encoders(guide):
     checkpoint = SummaryCheckpoint.open(shipped_path(guide))
     assert checkpoint.path.stat().st_size < 15e6 and checkpoint.config.guide == guide
     assert checkpoint.features == video_features(Backend("cpu", "fp32"))
-    assert (checkpoint.training["data"], checkpoint.training["videos"]) == (["tvsum"], 50)
+    assert checkpoint.training["data"] == ["clips" if guide == "query" else "tvsum"]
     assert checkpoint.build().head.logit.weight.abs().min() > 0  # it starts at zero
 
 

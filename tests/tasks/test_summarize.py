@@ -4,7 +4,6 @@ import shutil
 import socket
 import subprocess
 import time
-from pathlib import Path
 
 import h5py
 import numpy as np
@@ -14,45 +13,19 @@ from pipeline.media.sample import compose, photograph
 from tests.conftest import STORY
 from tests.support import (
     BIN,
+    LUIGI,
+    OURS,
     ROOT,
+    assert_refused,
     ffmpeg,
     frames_of,
     run,
     snapshot,
     stages_added,
     streams_of,
+    summarize,
     summary_of,
 )
-
-LUIGI = ("luigi", "--module", "tasks", "SummarizeVideo", "--video")
-OURS = ("videograph", "summarize")
-
-
-@pytest.fixture(scope="module")
-def analysed(story, encoders, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("analysed")
-    shutil.copy(story, folder)
-    run(*LUIGI, "story.mp4", "--cache", "cache", "--length", "40%", cwd=folder)
-    return folder
-
-
-@pytest.fixture
-def folder(analysed, tmp_path, monkeypatch):
-    """The working folder, with a copy of the story and of its cache."""
-    shutil.copytree(analysed, tmp_path, dirs_exist_ok=True, ignore=lambda *_: ["summaries"])
-    monkeypatch.chdir(tmp_path)
-    return tmp_path
-
-
-def summarize(*flags, video="story.mp4", command=OURS, **options):
-    return run(*command, video, "--cache", "cache", *flags, **options)
-
-
-@pytest.fixture
-def free_port():
-    with socket.socket() as listener:
-        listener.bind(("127.0.0.1", 0))
-        return listener.getsockname()[1]
 
 
 def test_the_summary_shows_each_subject_once_and_no_black(analysed):
@@ -188,12 +161,6 @@ def test_bad_input_gives_one_line_and_no_output(folder, command, video, flags, w
     (folder / "empty.mp4").touch()
     ffmpeg("-i", "story.mp4", "-t", 1, "song.wav")
     assert_refused(summarize(*flags, video=video, command=command, check=False), words)
-
-
-def assert_refused(result, words):
-    lines = result.stderr.splitlines()
-    assert result.returncode and not result.stdout and not Path("summaries").exists()
-    assert len(lines) == 1 and words in lines[0], result.stderr
 
 
 def test_without_ffmpeg_or_the_network(folder, free_port):

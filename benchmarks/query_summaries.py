@@ -1,0 +1,54 @@
+"""How much of a query's summary lies inside the queried clip, with and without each model.
+
+python benchmarks/query_summaries.py QUERIES.jsonl VIDEOS_FOLDER
+"""
+
+import argparse
+from pathlib import Path
+
+import luigi
+import numpy as np
+
+from data.benchmarks.moments import read_annotations
+from data.records import Selection
+from data.videos import videos_by_stem
+from tasks.summarize import SummarizeVideo
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("annotations", type=Path)
+    parser.add_argument("videos", type=Path)
+    flags = parser.parse_args()
+    videos = videos_by_stem(flags.videos)
+    rows: dict[str, list[tuple[float, float, bool]]] = {}
+    for annotation in read_annotations(flags.annotations):
+        plain = SummarizeVideo(video=videos[annotation.vid], length="10s")
+        full = plain.clone(query=annotation.query).selection()
+        variants = {
+            "no query": plain.selection(),
+            "query guide": full.clone(query=""),
+            "both": full,
+        }
+        if not luigi.build(variants.values(), local_scheduler=True, log_level="ERROR"):
+            raise SystemExit(1)
+        windows = np.reshape(annotation.windows, (-1, 2))  # type: ignore[arg-type]
+        for name, task in variants.items():
+            chosen = task.entry.load(Selection)
+            ends = np.minimum(chosen.end_seconds, windows[:, 1:])
+            inside = (ends - np.maximum(chosen.start_seconds, windows[:, :1])).clip(min=0).sum()
+            rows.setdefault(name, []).append((inside, chosen.duration_seconds, len(windows) > 0))
+    print("| | time inside | present, given a summary | absent, given none |\n|---|---|---|---|")
+    for name, own in rows.items():
+        inside, seconds, marks = np.array(own).T
+        present = marks > 0
+        shares = (
+            inside.sum() / seconds[present].sum(),
+            (seconds[present] > 0).mean(),
+            (seconds[~present] == 0).mean(),
+        )
+        print(f"| {name} | " + " | ".join(f"{share:.0%}" for share in shares) + " |")
+
+
+if __name__ == "__main__":
+    main()

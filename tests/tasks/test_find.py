@@ -1,0 +1,186 @@
+"""Finding moments, and summarizing by a query, as users run them."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+
+from pipeline.media.sample import compose, photograph
+from tests.support import (
+    LUIGI,
+    OURS,
+    assert_refused,
+    ffmpeg,
+    frames_of,
+    run,
+    snapshot,
+    stages_added,
+    summarize,
+    summary_of,
+)
+
+CAT, COFFEE = "a cat looks at the camera", "a cup of coffee on a saucer"
+ABSENT = "a football player scores a goal in a stadium"
+
+
+def find(place, query, *flags, **options):
+    return run("videograph", "find", place, query, "--cache", "cache", *flags, **options)
+
+
+def spans(place, query, *flags):
+    moments = json.loads(find(place, query, "--json", *flags).stdout)["moments"]
+    return [(own["start"], own["end"]) for own in moments]
+
+
+def test_each_showing_is_found_to_the_frame_from_the_summarys_cache(folder, encoders):
+    before = snapshot(folder / "cache")
+    assert sorted(spans("story.mp4", CAT)) == [(2, 6.12), (13.68, 17.8)]
+    assert stages_added(folder / "cache", before) == {"moments"}
+    result = find("story.mp4", COFFEE, "--top", 1, PYTHONPROFILEIMPORTTIME=1)
+    assert "0:00:09.5 - 0:00:13.7" in result.stdout
+    assert (" torch\n" in result.stderr) == (encoders[0].backend.device == "cuda")
+
+
+def test_no_match_is_said_and_is_no_failure(folder):
+    assert find("story.mp4", ABSENT).stdout.startswith("No match")
+    luigi = ("luigi", "--module", "tasks", "FindMoments", "--video", "story.mp4")
+    assert run(*luigi, "--query", ABSENT, "--cache", "cache").stdout.startswith("No match")
+
+
+def test_a_folder_is_ranked_and_clipped_despite_a_bad_file(folder):
+    (folder / "videos" / "deep").mkdir(parents=True)
+    shutil.copy("story.mp4", "videos/story.mp4")
+    compose(folder / "videos" / "deep" / "story.mp4", [("coins", 3), ("camera", 3)], (320, 180))
+    (folder / "videos" / "broken.mp4").write_text("no video")
+    before = snapshot(folder / "cache")
+    result = find("videos", COFFEE, "--json", "--clips", "videos/found", check=False)
+    assert result.returncode == 1 and "broken.mp4" in result.stderr
+    assert "regions" not in stages_added(folder / "cache", before)
+    (moment,) = json.loads(result.stdout)["moments"]
+    assert moment["video"] == str(folder / "videos" / "story.mp4")
+    shot = frames_of("story.mp4")[237:342].astype(int)
+    assert np.abs(frames_of(moment["clip"]) - shot).mean(axis=(1, 2, 3)).max() < 3
+
+    (folder / "videos" / "broken.mp4").unlink()
+    assert len(spans("videos", COFFEE)) == 1  # our own clip is not searched
+
+
+def test_a_subject_at_the_frames_edge_is_found(folder):
+    plain = photograph("brick", (640, 240))
+    with_cat = plain.copy()
+    with_cat.paste(photograph("chelsea", (190, 240)), (0, 0))  # outside the middle square
+    for number, picture in enumerate([plain, plain, with_cat, plain]):
+        picture.save(f"{number}.png")
+    ffmpeg("-r", 0.25, "-i", "%d.png", "-vf", "fps=10", "-pix_fmt", "yuv420p", "edge.mp4")
+    assert spans("edge.mp4", "a cat") == [(8, 12)]
+
+
+def test_the_end_of_a_long_query_is_read(folder):
+    opening = "and then, after a while, as you may see, " * 9
+    assert spans("story.mp4", f"{opening} {COFFEE}, {COFFEE}")[0] == (9.48, 13.68)
+
+
+def test_an_empty_query_is_refused(folder):
+    assert_refused(find("story.mp4", " ", check=False), "the query is empty")
+    for command in (OURS, LUIGI):
+        assert_refused(summarize("--query", "", command=command, check=False), "the query is empty")
+
+
+def test_a_query_fences_the_summary_and_no_match_leaves_no_video(folder):
+    video = folder / "summaries" / "story.mp4.summary" / "summary.mp4"
+    for length, least, most in (("15s", 4.1, 4.3), ("2s", 1.8, 2)):
+        summarize("--query", COFFEE, "--length", length)
+        summary = summary_of("summaries", "story.mp4")
+        assert summary["query"] == COFFEE and least <= len(frames_of(video)) / 25 <= most
+        assert all(9.47 < shot["start"] < shot["end"] < 13.69 for shot in summary["shots"])
+    assert summarize("--query", ABSENT).stdout.startswith("No match")
+    assert not video.exists() and summary_of("summaries", "story.mp4")["shots"] == []
+
+
+@pytest.fixture
+def features(tmp_path, monkeypatch):
+    """Two streams of features, in which a query's moment is where they resemble its tokens."""
+    monkeypatch.chdir(tmp_path)
+    random = np.random.default_rng(0)
+    for name in ("picture", "sound", "text"):
+        (tmp_path / name).mkdir()
+    rows = []
+    for qid in range(160):
+        first, topic = int(random.integers(9)), qid % 2
+        picture = random.normal(size=(12, 6)) / 8 + np.eye(6)[5]
+        picture[first : first + 4, topic] += 2
+        np.savez(f"picture/v{qid}.npz", features=picture)
+        np.save(f"sound/v{qid}.npy", random.normal(size=(12, 4)) / 8 + 1)
+        np.savez(f"text/qid{qid}.npz", last_hidden_state=np.eye(8)[[7, topic]])
+        row = {"qid": qid, "query": "x", "vid": f"v{qid}", "duration": 24}
+        rows.append(row | {"relevant_windows": [[2 * first, 2 * first + 8]]})
+    unlabelled = [
+        {key: row[key] for key in ("qid", "query", "vid", "duration")} for row in rows[:3]
+    ]
+    for name, own in (("train", rows[:130]), ("val", rows[130:]), ("test", unlabelled)):
+        (tmp_path / f"{name}.jsonl").write_text("\n".join(map(json.dumps, own)))
+    return (
+        "--features",
+        "picture",
+        "--features",
+        "sound",
+        "--query-features",
+        "text",
+        "--cache",
+        "c",
+    )
+
+
+def test_the_papers_network_trains_and_predicts_from_feature_folders(features, tmp_path, story):
+    small = "width=32 feedforward_width=32 heads=2 queries=2 epochs=16 learning_rate=0.004"
+    small += " batch_size=16 input_dropout=0 dropout=0 negative_pairs=false"
+    train = ("train", "moments", "--annotations", "train.jsonl", "--preset", "qvhighlights")
+    run("videograph", *train, *features, *(f"--set={change}" for change in small.split()))
+    evaluate = (
+        "videograph",
+        "evaluate",
+        "moments",
+        "--checkpoint",
+        "moments.safetensors",
+        *features,
+    )
+    run(*evaluate, "--annotations", "val.jsonl", "--predictions", "val.out", "--report", "report")
+    report = json.loads((tmp_path / "report").read_text())
+    assert report["brief"]["MR-full-R1@0.5"] > 75
+    judged = run(*evaluate, "--annotations", "val.jsonl", "--submission", "val.out").stdout
+    assert f"{report['brief']['MR-full-mAP']}\n" in judged
+
+    said = run(*evaluate, "--annotations", "test.jsonl", "--predictions", "test.out").stdout
+    rows = list(map(json.loads, (tmp_path / "test.out").read_text().splitlines()))
+    assert "only predictions" in said and [row["qid"] for row in rows] == [0, 1, 2]
+    assert all(
+        row["pred_relevant_windows"] and len(row["pred_saliency_scores"]) == 12 for row in rows
+    )
+    refused = find(story, CAT, "--checkpoint", "moments.safetensors", check=False)
+    assert_refused(refused, "videograph train moments")
+
+
+def test_both_models_train_on_spliced_clips(folder):
+    captions = {"chelsea": [CAT], "coffee": [COFFEE], "rocket": ["a rocket"]}
+    for name in captions:
+        compose(folder / "clips" / f"{name}.mp4", [(name, 3)], (160, 90))
+    (folder / "clips" / "captions.json").write_text(json.dumps(captions))
+    quick = (
+        "--set",
+        "epochs=3",
+        "--set",
+        "splices=320",
+        "--set",
+        "averaging=0",
+        "--cache",
+        "cache",
+    )
+    run("videograph", "train", "moments", "--clips", "clips", *quick)
+    start, end = spans("story.mp4", COFFEE, "--checkpoint", "moments.safetensors")[0]
+    assert 8 < start < end < 15
+
+    quick = ("--guide", "query", "--set", "epochs=1", "--cache", "cache")
+    run("videograph", "train", "summary", "--data", "clips", *quick)
+    summarize("--query", COFFEE, "--checkpoint", "summary.safetensors", "--formats", "summary.json")
+    assert 19 <= np.argmax(summary_of("summaries", "story.mp4")["scores"]["values"]) <= 27
