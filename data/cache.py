@@ -3,8 +3,10 @@
 import dataclasses
 import hashlib
 import json
+import os
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,6 +15,7 @@ import h5py
 import numpy as np
 import platformdirs
 
+from data.errors import InputError
 from data.files import atomic_path
 
 FORMAT = 1
@@ -33,13 +36,14 @@ def make_key(*parts: object) -> str:
 class EntryWriter:
     """Fills an entry. Small values become JSON attributes, and arrays become datasets."""
 
-    def __init__(self, file: h5py.File) -> None:
-        self._file = file
+    def __init__(self, file: h5py.File, entry: "Entry", scratch: Path) -> None:
+        self._file, self.entry = file, entry
+        self.scratch = scratch  # a folder that goes when the entry is done
 
     def put(self, **values: object) -> None:
         for name, value in values.items():
             if isinstance(value, np.ndarray):
-                self._file.create_dataset(name, data=value)
+                self._file.create_dataset(name, data=value, fletcher32=value.size > 0)
             else:
                 self._file.attrs[name] = json.dumps(value)
 
@@ -53,7 +57,12 @@ class EntryWriter:
                 shape = rows.shape[1:]
                 chunk = (max(1, _CHUNK_BYTES // rows[0].nbytes), *shape)
                 self._file.create_dataset(
-                    name, (0, *shape), rows.dtype, maxshape=(None, *shape), chunks=chunk
+                    name,
+                    (0, *shape),
+                    rows.dtype,
+                    maxshape=(None, *shape),
+                    chunks=chunk,
+                    fletcher32=True,
                 )
             dataset = self._file[name]
             dataset.resize(len(dataset) + len(rows), axis=0)
@@ -75,26 +84,52 @@ class Entry:
     def exists(self) -> bool:
         return self.path.exists()
 
+    def beside(self, stage: str) -> "Entry":
+        """A second part of this result, which can be evicted alone."""
+        return Entry(self.folder, stage, self.key)
+
     @contextmanager
     def writing(self) -> Iterator[EntryWriter]:
-        with atomic_path(self.path) as scratch, h5py.File(scratch, "w", locking=False) as file:
+        # Through a Python file, a full disk is an OSError. HDF5's own driver can crash on one.
+        with (
+            atomic_path(self.path, self.folder) as draft,
+            draft.open("w+b") as stream,
+            h5py.File(stream, "w", libver="v110") as file,
+        ):
             file.attrs["format"] = FORMAT
-            yield EntryWriter(file)
+            yield EntryWriter(file, self, draft.parent)
 
-    def reading(self) -> h5py.File:
-        # Entries never change once they have their name, so readers need no lock.
-        return h5py.File(self.path, "r", locking=False)
+    @contextmanager
+    def reading(self) -> Iterator[h5py.File]:
+        """An entry that is gone or fails its checksums is removed, and reported as damaged."""
+        try:
+            # Entries never change once they have their name, so readers need no lock.
+            with h5py.File(self.path, "r", locking=False) as file:
+                with suppress(PermissionError):  # for eviction, whatever the mount does on reads
+                    os.utime(self.path, ns=(time.time_ns(), self.path.stat().st_mtime_ns))
+                yield file
+        except PermissionError:
+            raise
+        except (OSError, KeyError, ValueError, RuntimeError) as error:
+            self.path.unlink(missing_ok=True)
+            raise DamagedEntryError(self) from error
 
     def save(self, record: object) -> None:
         with self.writing() as writer:
             writer.put_record(record)
 
     def load(self, kind: type[Record]) -> Record:
-        names = [field.name for field in dataclasses.fields(kind)]  # type: ignore[arg-type]
+        fields = dataclasses.fields(kind)  # type: ignore[arg-type]
         with self.reading() as file:
-            return kind(
-                **{
-                    name: file[name][()] if name in file else json.loads(file.attrs[name])
-                    for name in names
-                }
-            )
+            values = {
+                f.name: file[f.name][()] if f.name in file else json.loads(file.attrs[f.name])
+                for f in fields
+                if f.default is dataclasses.MISSING or f.name in file.attrs
+            }
+        return kind(**values)
+
+
+class DamagedEntryError(InputError):
+    def __init__(self, entry: Entry) -> None:
+        super().__init__(f"the cached {entry.stage} were damaged or removed; run again")
+        self.entry = entry

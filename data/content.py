@@ -1,6 +1,7 @@
 """A file's identity: the hash of all its bytes, remembered against its stat."""
 
 import hashlib
+import os
 import time
 from contextlib import suppress
 from functools import lru_cache
@@ -16,9 +17,12 @@ _SETTLED_SECONDS = 2.0
 
 def content_hash(path: Path, cache: Path) -> str:
     stat = path.stat()
+    return _remembered_hash(path.absolute(), cache, stat_signature(stat), stat.st_ctime)
+
+
+def stat_signature(stat: os.stat_result) -> str:
     # The change time shows a replacement that kept the size and the modification time.
-    signature = make_key(stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
-    return _remembered_hash(path.absolute(), cache, signature, stat.st_ctime)
+    return f"{stat.st_size}-{stat.st_mtime_ns}-{stat.st_ctime_ns}"
 
 
 def check_unchanged(path: Path, cache: Path, content: str) -> None:
@@ -43,5 +47,5 @@ def _remembered_hash(path: Path, cache: Path, signature: str, changed_at: float)
     settled = time.time() - changed_at > _SETTLED_SECONDS
     digest = hash_file(path)
     if settled:
-        write_text(note, f"{signature} {digest}\n")
+        write_text(note, f"{signature} {digest}\n", cache)
     return digest

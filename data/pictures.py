@@ -1,4 +1,4 @@
-"""The sampled pictures of a frames entry: JPEGs laid end to end, with their sizes."""
+"""The sampled pictures, beside a frames entry: JPEGs laid end to end, with their sizes."""
 
 import io
 from collections.abc import Iterator, Sequence
@@ -8,6 +8,7 @@ from PIL import Image
 
 from data.cache import Entry, EntryWriter
 
+PICTURES = "pictures"
 _JPEG_QUALITY = 90
 
 
@@ -30,7 +31,7 @@ def read_pictures(
     They show the whole frame, squashed. Given the video's aspect ratio, they show its middle.
     """
     kept = np.minimum([1 / aspect_ratio, aspect_ratio], 1)
-    with entry.reading() as file:
+    with entry.beside(PICTURES).reading() as file:
         edges = np.concatenate([[0], np.cumsum(file["jpeg_sizes"])])
         stored = file["jpeg_bytes"]
         for sample in samples:

@@ -45,6 +45,7 @@ class Timeline:
     cut_seconds: np.ndarray  # the first frame after each hard cut
     changed: np.ndarray  # (T,) whether the sample differs from the last changed one
     flatness: np.ndarray  # (T,) share of the picture that is one colour
+    damage: str = ""  # what went wrong in decoding, if anything did
 
     @property
     def sample_count(self) -> int:

@@ -9,6 +9,7 @@ _HOMES = {
     "SummarizeVideo": "tasks.summarize",
     "TrainSummary": "tasks.train_summary",
     "EvaluateSummary": "tasks.evaluate_summary",
+    "SummarizeFolder": "tasks.archive",
     "FindMoments": "tasks.find",
     "TrainMoments": "tasks.train_moments",
     "EvaluateMoments": "tasks.evaluate_moments",

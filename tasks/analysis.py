@@ -1,5 +1,6 @@
 """The tasks that describe a video: probe, frames, regions and embeddings."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,8 @@ from models.encoders.encoder import Encoder
 from pipeline.analysis import features
 from pipeline.analysis.encoders import clip_on, detector_on
 from pipeline.media import frames, probe
-from tasks.base import AnalysisTask, PathParameter, Stage
+from tasks.base import AnalysisTask, Stage
+from tasks.parameters import PathParameter
 
 
 class Probe(Stage):
@@ -76,8 +78,10 @@ class SampleFrames(EncoderStage):
 
     def compute(self, writer: EntryWriter, *inputs: Entry) -> None:
         video, info = Path(self.video), inputs[0].load(VideoInfo)
-        frames.sample_frames(video, info, detector_on(self.backend).side, writer, self.report)
-        check_unchanged(video, Path(self.cache), self.content)
+        check = partial(check_unchanged, video, Path(self.cache), self.content)
+        frames.sample_frames(
+            video, info, detector_on(self.backend).side, writer, self.report, check
+        )
 
 
 class DetectRegions(Stage):

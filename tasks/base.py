@@ -1,43 +1,23 @@
 """What the tasks share: their settings, the cache, and how a user's mistake is reported."""
 
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
 import luigi
 
-from data.cache import Entry, EntryWriter, default_folder, make_key
-from data.errors import InputError
-from data.files import check_writable
+from data.cache import DamagedEntryError, Entry, EntryWriter, default_folder, make_key
+from data.eviction import DEFAULT_LIMIT, parse_size, prune
+from data.files import check_writable, sweep
+from data.locks import claim
 from models.encoders.backend import Backend
 from pipeline.analysis.encoders import backend_for, check_region_count
+from tasks.config import configured_values
 from tasks.defaults import USER_ERRORS
+from tasks.parameters import CountParameter, PathParameter
 
-
-class PathParameter(luigi.Parameter):
-    """Absolute, so that a task means the same to every worker of a central scheduler."""
-
-    def normalize(self, value: str | Path) -> str:
-        return str(Path(value).expanduser().absolute()) if value else ""
-
-
-class WordsParameter(luigi.ListParameter):
-    """A JSON list, or one plain value."""
-
-    def parse(self, text: str) -> Any:
-        return super().parse(text) if text.startswith('["') or text == "[]" else (text,)
-
-
-class PathsParameter(WordsParameter):
-    def normalize(self, values: Any) -> tuple[str, ...]:
-        return tuple(map(PathParameter().normalize, values))
-
-
-class CountParameter(luigi.IntParameter):
-    def parse(self, text: str) -> int:
-        if not text.strip().isdecimal():
-            raise InputError(f"{text!r} is not a count; give a whole number, such as 16")
-        return int(text)
+_MAX_REPAIRS = 12
 
 
 class AnalysisTask(luigi.Task):
@@ -58,13 +38,29 @@ class AnalysisTask(luigi.Task):
     def backend(self) -> Backend:
         return backend_for(self.device, self.precision)
 
-    def check_settings(self) -> None:
-        backend_for(self.device, self.precision)
-        check_region_count(self.regions)
-        check_writable(Path(self.cache), "--cache")
-
     def report(self, share: float) -> None:
         self.trigger_event(luigi.Event.PROGRESS, self, share)
+
+    def with_repairs(self, work: Callable[[], None]) -> None:
+        """Does the work, first making again any entry that turns out damaged or evicted."""
+        for _ in range(_MAX_REPAIRS):
+            try:
+                return work()
+            except DamagedEntryError as error:
+                makers = (task for task in self.upstream() if task.makes(error.entry))
+                if (maker := next(makers, None)) is None:
+                    raise
+                maker.remake(error.entry)
+        work()
+
+    def upstream(self) -> list["Stage"]:
+        found: dict[str, AnalysisTask] = {}
+        waiting = list(self.deps())
+        while waiting:
+            if (task := waiting.pop()).task_id not in found:
+                found[task.task_id] = task
+                waiting += task.deps()
+        return [task for task in found.values() if isinstance(task, Stage)]
 
 
 class Stage(AnalysisTask):
@@ -92,6 +88,9 @@ class Stage(AnalysisTask):
         key = make_key(self.stage, self.version, self.content, self.settings(), input_keys)
         return Entry(Path(self.cache), self.stage, key)
 
+    def makes(self, entry: Entry) -> bool:
+        return entry.key == self.entry.key
+
     def requires(self) -> list[Any]:
         return self.inputs()
 
@@ -99,8 +98,17 @@ class Stage(AnalysisTask):
         return luigi.LocalTarget(self.entry.path)
 
     def run(self) -> None:
-        with self.entry.writing() as writer:
-            self.compute(writer, *(task.entry for task in self.inputs()))
+        self.remake(self.entry)
+
+    def remake(self, wanted: Entry) -> None:
+        def write() -> None:
+            # Another run may be making the same result. Then this one waits, and uses that.
+            with claim(Path(self.cache), self.entry.key):
+                if not wanted.exists():
+                    with self.entry.writing() as writer:
+                        self.compute(writer, *(task.entry for task in self.inputs()))
+
+        self.with_repairs(write)
 
 
 class Request(AnalysisTask):
@@ -109,6 +117,12 @@ class Request(AnalysisTask):
     Luigi prints a traceback for an error during scheduling. So a request that cannot be planned
     is scheduled alone, and fails with its one-line error when it runs.
     """
+
+    cache_limit = luigi.Parameter(default=DEFAULT_LIMIT, description="such as 500MB or 20GB")
+
+    @classmethod
+    def get_param_values(cls, params: Any, args: Any, kwargs: dict[str, Any]) -> Any:
+        return super().get_param_values(params, args, configured_values(cls) | kwargs)
 
     def plan(self) -> list[Any]:
         """Checks the settings and gives the tasks that must run first."""
@@ -128,6 +142,16 @@ class Request(AnalysisTask):
         """After a failure: finishes what it can, and says whether there is an outcome to tell."""
         return False
 
+    def check_settings(self) -> None:
+        backend_for(self.device, self.precision)
+        check_region_count(self.regions)
+        parse_size(self.cache_limit, "--cache-limit")
+        check_writable(Path(self.cache), "--cache")
+        sweep(Path(self.cache))
+
+    def trim_cache(self) -> None:
+        prune(Path(self.cache), parse_size(self.cache_limit, "--cache-limit"))
+
     def requires(self) -> list[Any]:
         try:
             return self.plan()
@@ -143,4 +167,4 @@ class Request(AnalysisTask):
 
     def run(self) -> None:
         self.plan()
-        self.finish()
+        self.with_repairs(self.finish)

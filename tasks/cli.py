@@ -3,9 +3,11 @@
 import logging
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 import tasks
-from tasks.defaults import apply_defaults
+from tasks.config import load_config
+from tasks.defaults import USER_ERRORS, apply_defaults, describe
 from tasks.flags import build_parser
 
 
@@ -13,7 +15,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
     flags = vars(build_parser().parse_args(arguments))
     task_name = flags.pop("task")
     try:
+        settings = load_config(flags.pop("config", None))
+        if task_name == "cache":
+            from tasks.cache_command import cache_command
+
+            print(cache_command(**{"cache": settings.get("cache", "")} | flags))
+            return 0
         return _run(task_name, flags)
+    except USER_ERRORS as error:
+        print(f"videograph: {describe(error)}", file=sys.stderr)
+        return 1
     except KeyboardInterrupt:
         print("Interrupted. Finished stages are kept for the next run.", file=sys.stderr)
         return 130
@@ -25,6 +36,10 @@ def _run(task_name: str, flags: dict[str, object]) -> int:
 
     from tasks.progress import STDERR, showing_progress
 
+    if task_name == "SummarizeVideo" and Path(str(flags["video"])).is_dir():
+        task_name, flags["folder"] = "SummarizeFolder", flags.pop("video")
+    elif task_name == "SummarizeVideo":
+        flags = {k: v for k, v in flags.items() if k not in ("include", "exclude", "processes")}
     apply_defaults()
     get_config().set("core", "no_configure_logging", "true")
     handler = logging.StreamHandler(STDERR)
@@ -35,6 +50,8 @@ def _run(task_name: str, flags: dict[str, object]) -> int:
     with showing_progress(request):
         luigi.build([request])
     succeeded = request.complete()
-    if succeeded or request.salvage():
-        print(request.outcome())
+    if (succeeded or request.salvage()) and (outcome := request.outcome()):
+        print(outcome)
+    if Path(request.cache).is_dir():
+        request.trim_cache()
     return 0 if succeeded else 1

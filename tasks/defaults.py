@@ -6,6 +6,7 @@ import sys
 
 from data.errors import EMPTY_QUERY, InputError
 from models.errors import ModelError
+from tasks.config import load_config
 
 USER_ERRORS = (InputError, ModelError, OSError)
 
@@ -13,6 +14,7 @@ _SCHEDULER_OPTIONS = ("scheduler-host", "scheduler-port", "scheduler-url")
 _DEFAULTS = {
     # Writes are atomic, and with the lock a second run would exit 0 without a result.
     "core": {"log_level": "WARNING", "no_lock": "true"},
+    "worker": {"check_unfulfilled_deps": "false"},  # an input that was evicted is made again
     "retcode": dict.fromkeys(("task_failed", "scheduling_error", "missing_data", "not_run"), "1"),
 }
 
@@ -30,6 +32,10 @@ def apply_under_luigi_command() -> bool:
         return False
     if flags.pop("query") == "":  # Luigi would take it for no query at all
         sys.exit(EMPTY_QUERY)
+    try:
+        load_config()
+    except InputError as error:
+        sys.exit(str(error))
     apply_defaults(scheduler_in_flags=any(flags.values()))
 
     from tasks.progress import log_finished_tasks
@@ -61,6 +67,15 @@ def apply_defaults(scheduler_in_flags: bool = False) -> None:
     logging.getLogger().addHandler(logging.NullHandler())
 
 
+def describe(error: BaseException) -> str:
+    """One line, with the cause and the remedy."""
+    message = " ".join(str(error).splitlines())
+    if isinstance(error, OSError):
+        return f"{message}; check the permissions and free space there, then run again"
+    is_known = isinstance(error, USER_ERRORS) or type(error).__module__ == "luigi.parameter"
+    return message if is_known else f"{type(error).__name__}: {message}"
+
+
 class _OneLineErrors(logging.Filter):
     """Replaces the traceback of a user's mistake with its message, and says each only once."""
 
@@ -74,9 +89,7 @@ class _OneLineErrors(logging.Filter):
         error = record.exc_info[1] if record.exc_info else None
         if not isinstance(error, (*USER_ERRORS, ParameterException)):
             return True
-        message = " ".join(str(error).splitlines())
-        if isinstance(error, OSError):
-            message += "; check the permissions and free space there, then run again"
+        message = describe(error)
         record.msg, record.args, record.exc_info = message, (), None
         is_new = message not in self._said
         self._said.add(message)

@@ -16,8 +16,9 @@ from models.videograph.config import CLIP_WIDTH
 from pipeline.analysis.encoders import clip_on
 from pipeline.moments import evaluation, metrics, search
 from pipeline.moments.compatibility import check_fits
-from tasks.base import PathParameter, Request
+from tasks.base import Request
 from tasks.moment_data import MomentDataTask
+from tasks.parameters import PathParameter
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,8 @@ from pipeline.summary.scoring import score_samples
 from pipeline.training import evaluation
 from pipeline.training.baselines import BASELINES
 from pipeline.training.evaluation import FoldResult
-from tasks.base import CountParameter, PathParameter, Request
+from tasks.base import Request
+from tasks.parameters import CountParameter, PathParameter
 from tasks.summary_data import DataTask
 
 

@@ -18,8 +18,9 @@ from pipeline.exports.folder import ResultFolder
 from pipeline.exports.matches import Match
 from pipeline.media.probe import check_readable
 from tasks.analysis import Probe, SampleFrames
-from tasks.base import CountParameter, PathParameter, Request
+from tasks.base import Request
 from tasks.matching import MatchQuery, match_settings
+from tasks.parameters import CountParameter, PathParameter
 
 
 class FindMoments(Request):
@@ -45,7 +46,8 @@ class FindMoments(Request):
     def is_done(self) -> bool:
         if not all(search.complete() for search in self._searches.values()):
             return False
-        return not self.clips or not self._clip_folder(self._matches()).stale_names()
+        found = self._matches()
+        return not self.clips or not self._clip_folder(found).stale_names()
 
     def finish(self) -> None:
         found = self._matches()
@@ -91,7 +93,7 @@ class FindMoments(Request):
             )
             for match in found
         }
-        return ResultFolder(Path(self.clips), keys)
+        return ResultFolder(Path(self.clips), Path(self.clips), keys)
 
     @cached_property
     def _searches(self) -> dict[Path, MatchQuery]:

@@ -16,7 +16,7 @@ class _Parser(argparse.ArgumentParser):
 def build_parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="videograph", description="Turns videos into short, watchable summaries.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    _add_summarize(commands.add_parser("summarize", help="summarize a video"))
+    _add_summarize(commands.add_parser("summarize", help="summarize a video or a folder"))
     _add_find(commands.add_parser("find", help="find moments from a sentence"))
     for name, purpose, add_summary, add_moments in (
         ("train", "train a model", _add_train, _add_train_moments),
@@ -27,14 +27,29 @@ def build_parser() -> argparse.ArgumentParser:
         )
         add_summary(models.add_parser("summary", help="VideoGraph, which scores frames"))
         add_moments(models.add_parser("moments", help="QD-DETR, which finds moments"))
+    _add_cache(commands.add_parser("cache", help="show or prune the cache"))
     return parser
+
+
+def _add_cache(parser: argparse.ArgumentParser) -> None:
+    parser.set_defaults(task="cache")
+    parser.epilog = "example:\n  videograph cache --older-than 30d --max-size 5GB"
+    add = parser.add_argument
+    add("--max-size", metavar="SIZE", help="prune to this size, such as 5GB; 0 empties it")
+    add("--older-than", metavar="AGE", help="prune what was last used before, such as 30d")
+    _add_places(add)
+
+
+def _add_places(add: Any) -> None:
+    add("--cache", metavar="DIR", help="folder for stage results (default: your cache folder)")
+    add("--config", metavar="FILE", help="a TOML file of settings; flags override it")
 
 
 def _add_summarize(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(task="SummarizeVideo")
     parser.epilog = "example:\n  videograph summarize talk.mp4 --length 30s"
     add = parser.add_argument
-    add("video", metavar="PATH", help="the video")
+    add("video", metavar="PATH", help="a video, or a folder of them")
     add("--query", type=sentence, help="summarize only what this English sentence describes")
     add("--length", help="15%% (the default), 30s, 2m or 1:30")
     add("--formats", help="summary.mp4, summary.json or all, with commas")
@@ -44,6 +59,12 @@ def _add_summarize(parser: argparse.ArgumentParser) -> None:
     add("--captions", metavar="FILE", help="guide it by a text, SRT or VTT file")
     add("--checkpoint", metavar="FILE", help="weights from 'videograph train summary'")
     add("--moment-checkpoint", metavar="FILE", help="the QD-DETR weights for --query")
+    add("--force", action="store_true", help="redo every stage, even if it is cached")
+    add("--dry-run", action="store_true", help="say what would be done, and do nothing")
+    add = parser.add_argument_group("folders").add_argument
+    add("--include", action="append", metavar="PATTERN", help="only videos that match; may repeat")
+    add("--exclude", action="append", metavar="PATTERN", help="leave out what matches; may repeat")
+    add("--workers", dest="processes", type=count, metavar="N", help="videos at once (default: 1)")
     _add_analysis(parser)
 
 
@@ -136,7 +157,8 @@ def _add_recipe(parser: argparse.ArgumentParser) -> None:
 
 def _add_analysis(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("analysis").add_argument
-    add("--cache", metavar="DIR", help="folder for stage results (default: your cache folder)")
+    _add_places(add)
+    add("--cache-limit", metavar="SIZE", help="the cache's cap (default: 20GB)")
     add("--device", help="auto (the default), cpu or cuda")
     add("--precision", help="auto (the fastest, and the default) or fp32")
     add("--regions", type=count, help="objects kept in each frame (default: 16, at most 36)")

@@ -15,7 +15,8 @@ from pipeline.moments import search
 from pipeline.moments.clips import Clips, Query, clean_query
 from pipeline.moments.compatibility import check_fits
 from tasks.analysis import EmbedFrameCentres, EmbedFrames, EncoderStage, SampleFrames
-from tasks.base import AnalysisTask, PathParameter, Stage
+from tasks.base import AnalysisTask, Stage
+from tasks.parameters import PathParameter
 
 
 def embedding_task(task: Stage, framing: str) -> EmbedFrames:

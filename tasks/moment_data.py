@@ -18,8 +18,9 @@ from pipeline.analysis.encoders import clip_on
 from pipeline.moments.clips import Clips, Query
 from pipeline.moments.evaluation import Case
 from tasks.analysis import EmbedFrames
-from tasks.base import AnalysisTask, PathParameter, PathsParameter
+from tasks.base import AnalysisTask
 from tasks.matching import embedding_task, load_clips
+from tasks.parameters import PathParameter, PathsParameter
 
 
 class MomentDataTask(AnalysisTask):

@@ -9,6 +9,7 @@ from typing import Any
 import luigi
 
 from tasks.base import AnalysisTask, Request
+from tasks.running import is_muted
 
 _LINE_INTERVAL_SECONDS = 10.0
 _ESTIMATE_AFTER_SECONDS = 1.0
@@ -25,7 +26,9 @@ def log_finished_tasks() -> None:
     @Request.event_handler(luigi.Event.SUCCESS)
     @Request.event_handler(luigi.Event.DEPENDENCY_PRESENT)
     def report(task: Request) -> None:
-        print(task.outcome())
+        if outcome := task.outcome():
+            print(outcome)
+        task.trim_cache()
 
 
 class Estimate:
@@ -118,6 +121,8 @@ def showing_progress(request: Request) -> Iterator[None]:
     estimate.expect(request)
 
     def advance(task: AnalysisTask, share: float) -> None:
+        if is_muted.get():
+            return
         estimate.advance(task, share)
         # A task that fails as it starts leaves only its error in a log.
         if task.activity and share < 1 and (share or isinstance(display, _Bar)):

@@ -28,9 +28,10 @@ from pipeline.analysis.encoders import clip_on
 from pipeline.summary import scoring, selection
 from pipeline.summary.focus import Focus
 from tasks.analysis import DetectRegions, EmbedFrames, EncoderStage, SampleFrames
-from tasks.base import PathParameter, Stage
+from tasks.base import Stage
 from tasks.guides import EmbedCaptions, EmbedKeywords, EmbedTexts
 from tasks.matching import MatchQuery
+from tasks.parameters import PathParameter
 
 
 @dataclass(frozen=True)

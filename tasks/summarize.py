@@ -1,5 +1,6 @@
 """SummarizeVideo: checks what the user asked for, and exports the results."""
 
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -9,26 +10,31 @@ from data.cache import make_key
 from data.captions import read_captions
 from data.content import check_unchanged, content_hash
 from data.errors import InputError
-from data.files import check_writable
+from data.files import check_writable, sweep
 from data.length import DEFAULT_LENGTH, Length
 from data.records import Keywords, Regions, Scores, Selection, Timeline, VideoInfo
 from data.videos import RESULT_SUFFIX
 from models.videograph.config import USER_GUIDES
-from pipeline.exports import document, video
-from pipeline.exports.folder import ResultFolder, parse_formats
+from pipeline.exports.folder import ResultFolder, read_receipt
+from pipeline.exports.formats import FORMATS, parse_formats
 from pipeline.exports.matches import no_match
+from pipeline.exports.summary import Summary
 from pipeline.media.probe import check_readable
 from pipeline.moments.clips import clean_query
 from pipeline.summary.compatibility import choose_checkpoint, video_features
 from tasks.analysis import DetectRegions, Probe, SampleFrames
-from tasks.base import PathParameter, Request
+from tasks.base import Request
 from tasks.guides import FindKeywords
 from tasks.matching import match_settings
+from tasks.parameters import PathParameter
 from tasks.scoring import ScoreFrames, SelectShots
 
+_SOURCES = (Probe, SampleFrames, DetectRegions, FindKeywords, ScoreFrames)
 
-class SummarizeVideo(Request):
-    video = PathParameter(description="the video to summarize")
+
+class Summarize(Request):
+    """The settings that one video and a folder share."""
+
     query = luigi.Parameter(default="", description="summarize only what this describes")
     length = luigi.Parameter(default=DEFAULT_LENGTH, description="15%%, 30s, 2m or 1:30")
     formats = luigi.Parameter(default="", description="files to write, with commas, or all")
@@ -38,78 +44,24 @@ class SummarizeVideo(Request):
     captions = PathParameter(default="", description="a text, SRT or VTT file, as the guide")
     checkpoint = PathParameter(default="", description="weights from 'videograph train summary'")
     moment_checkpoint = PathParameter(default="", description="the QD-DETR for --query")
+    force = luigi.BoolParameter(description="redo every stage, even if it is cached")
+    dry_run = luigi.BoolParameter(description="say what would be done, and do nothing")
 
-    activity, cost = "Exporting", 20
-
-    @property
-    def folder(self) -> Path:
-        return Path(self.out, Path(self.video).name + RESULT_SUFFIX)
-
-    def plan(self) -> list[Any]:
+    def check_settings(self) -> None:
         Length.parse(self.length)
-        check_readable(Path(self.video))
-        self.check_settings()
-        check_writable(self.folder, "--out")
-        self._results().check_spares(Path(self.video))
-        selection = self.selection()
-        return [selection, *map(selection.clone, (Probe, SampleFrames, ScoreFrames, FindKeywords))]
+        super().check_settings()
+        check_writable(Path(self.out), "--out")
+        sweep(Path(self.out))
 
-    def is_done(self) -> bool:
-        results = self._results()
-        return self.selection().complete() and not results.stale_names() and not results.leftovers()
-
-    def finish(self) -> None:
-        source, stage, results = Path(self.video), self.selection(), self._results()
-        stale = results.stale_names()
-        timeline = stage.clone(SampleFrames).entry.load(Timeline)
-        selection = stage.entry.load(Selection)
-        with results.publishing() as drafts:
-            if video.NAME in stale:
-                info = stage.clone(Probe).entry.load(VideoInfo)
-                target = drafts / video.NAME
-                video.export_video(source, info, timeline, selection, target, self.report)
-            if document.NAME in stale:
-                document.export_document(
-                    source,
-                    stage.query or None,
-                    timeline,
-                    stage.clone(DetectRegions).entry.load(Regions),
-                    stage.clone(FindKeywords).entry.load(Keywords),
-                    stage.clone(ScoreFrames).entry.load(Scores),
-                    selection,
-                    drafts / document.NAME,
-                )
-            check_unchanged(source, Path(self.cache), stage.content)
-
-    def outcome(self) -> str:
-        lines = [str(self.folder / name) for name in self._results().keys]
-        return "\n".join([no_match(self.query), *lines] if self._has_no_match() else lines)
-
-    def _has_no_match(self) -> bool:
-        entry = self.selection().entry
-        return bool(self.query) and entry.exists() and not len(entry.load(Selection).scores)
-
-    def _results(self) -> ResultFolder:
-        selection = self.selection()
-        keywords = selection.clone(FindKeywords).entry.key
-        keys = {
-            video.NAME: make_key(video.VERSION, selection.entry.key),
-            document.NAME: make_key(document.VERSION, selection.entry.key, keywords, self.video),
-        }
-        # With no match, an earlier query's video must not pass for this one's.
-        unmade = [video.NAME] if self._has_no_match() else []
-        names = [name for name in parse_formats(self.formats) if name not in unmade]
-        return ResultFolder(self.folder, {name: keys[name] for name in names}, unmade)
-
-    def selection(self) -> SelectShots:
+    def selection_for(self, video: str, content: str) -> SelectShots:
         guide, texts = self._guide()
         checkpoint = choose_checkpoint(self.checkpoint, guide, video_features(self.backend))
-        if checkpoint.config.guide in USER_GUIDES and not texts:
-            kind = checkpoint.config.guide
+        if (kind := checkpoint.config.guide) in USER_GUIDES and not texts:
             raise InputError(f"the {kind} guide needs its text; give it with --{kind}")
         return self.clone(
             SelectShots,
-            content=content_hash(Path(self.video), Path(self.cache)),
+            video=video,
+            content=content,
             checkpoint=str(checkpoint.path),
             weights=checkpoint.digest,
             texts=texts,
@@ -117,19 +69,122 @@ class SummarizeVideo(Request):
             **(match_settings(self, self.query, self.moment_checkpoint) if self.query else {}),
         )
 
+    def export_keys(self, selection: SelectShots) -> dict[str, str]:
+        inputs = [selection.entry.key, selection.clone(FindKeywords).entry.key, selection.video]
+        return {
+            name: make_key(FORMATS[name].version, inputs) for name in parse_formats(self.formats)
+        }
+
     def _guide(self) -> tuple[str, list[str]]:
         """The kind of guide that the flags ask for, if any, and the user's own text for it."""
         title = " ".join(self.title.split())
-        asked = {
-            self.guide,
-            title and "title",
-            self.captions and "sentences",
-            self.query and "query",
-        } - {""}
+        asked = {title and "title", self.captions and "sentences", self.query and "query"} - {""}
         if len(asked) > 1:
-            raise InputError(
-                "--query, --guide, --title and --captions each choose the guide; give only one"
-            )
-        text = clean_query(self.query) if self.query else title
+            raise InputError("--query, --title and --captions each guide the summary; give one")
+        text = clean_query(self.query) if self.query else title.encode(errors="replace").decode()
         texts = read_captions(Path(self.captions)) if self.captions else [text] if text else []
-        return next(iter(asked), ""), texts
+        return next(iter(asked), self.guide), texts
+
+
+class SummarizeVideo(Summarize):
+    video = PathParameter(description="the video to summarize")
+    name = luigi.Parameter(default="", description="its path under --out (default: its file name)")
+
+    activity, cost = "Exporting", 20
+
+    def selection(self) -> SelectShots:
+        return self.selection_for(self.video, content_hash(Path(self.video), Path(self.cache)))
+
+    def results(self) -> ResultFolder:
+        keys = self.export_keys(self.selection())
+        path = Path(self.out, (self.name or Path(self.video).name) + RESULT_SUFFIX)
+        # With no match, an earlier query's video must not pass for this one's.
+        unmade = [name for name, own in FORMATS.items() if own.needs_shots and self._has_no_match()]
+        return ResultFolder(
+            Path(self.out), path, {n: keys[n] for n in keys if n not in unmade}, unmade
+        )
+
+    def plan(self) -> list[Any]:
+        check_readable(Path(self.video))
+        self.check_settings()
+        self.results().check_spares(Path(self.video))
+        selection = self.selection()
+        return [selection, *map(selection.clone, _SOURCES)]
+
+    def is_done(self) -> bool:
+        return self.dry_run or (self._forced and not self._stale_names())
+
+    def finish(self) -> None:
+        results, summary = self.results(), self.summary()
+        stale = results.stale_names()
+        with results.publishing() as drafts:
+            for name in stale:
+                FORMATS[name].write(summary, drafts / name, self.report)
+            check_unchanged(summary.source, Path(self.cache), self.selection().content)
+
+    def summary(self) -> Summary:
+        stage = self.selection()
+        info, frames, regions, keywords, scores = (stage.clone(kind).entry for kind in _SOURCES)
+        return Summary(
+            Path(self.video),
+            stage.query or None,
+            info.load(VideoInfo),
+            frames.load(Timeline),
+            regions.load(Regions),
+            keywords.load(Keywords),
+            scores.load(Scores),
+            stage.entry.load(Selection),
+        )
+
+    def details(self) -> dict[str, Any]:
+        """What a folder's index says of this video."""
+        found: dict[str, Any] = {}
+        kept = read_receipt(self.results().path)["note"].get("details")
+
+        def describe() -> None:
+            summary = self.summary()
+            found.update(
+                duration=summary.timeline.duration_seconds,
+                summary_duration=round(summary.selection.duration_seconds, 3),
+                keywords=summary.keywords,
+                damage=summary.timeline.damage or None,
+            )
+
+        # Publishing clears the note, so one that is there describes these very files.
+        if not kept:
+            self.with_repairs(describe)
+        return kept or found
+
+    def outcome(self) -> str:
+        results = self.results()
+        if self.dry_run:
+            stale = list(results.keys) if self.force else self._stale_names()
+            stages = [task.stage for task in self.upstream() if self.force or not task.complete()]
+            return f"Would make: {', '.join(sorted(stages) + stale)}" if stale else "Nothing to do."
+        lines = [str(results.path / name) for name in results.keys]
+        return "\n".join([no_match(self.query), *lines] if self._has_no_match() else lines)
+
+    def _stale_names(self) -> list[str]:
+        results = self.results()
+        return results.stale_names() + results.leftovers()
+
+    def _has_no_match(self) -> bool:
+        if not self.query:
+            return False
+        selection = self.selection()
+        if selection.complete():
+            return not len(selection.entry.load(Selection).scores)
+        # The cache may have dropped it. Then a current summary.json with no video beside it tells.
+        path = Path(self.out, (self.name or Path(self.video).name) + RESULT_SUFFIX)
+        files, keys = read_receipt(path)["files"], self.export_keys(selection)
+        current = [name for name, key in keys.items() if files.get(name, {}).get("key") == key]
+        return bool(current) and not any(FORMATS[n].needs_shots for n in files if n in FORMATS)
+
+    @cached_property
+    def _forced(self) -> bool:
+        """Drops the video's results, once, if asked to."""
+        if self.force:
+            self.results().disown()
+            for task in self.upstream():
+                task.entry.path.unlink(missing_ok=True)
+        return True

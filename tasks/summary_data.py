@@ -21,7 +21,8 @@ from pipeline.training.examples import Example
 from pipeline.training.settings import TRAINING_VERSION, Recipe, make_recipe
 from pipeline.training.spliced import AnalysedClip, spliced_examples
 from tasks.analysis import EmbedFrames, SampleFrames
-from tasks.base import AnalysisTask, PathsParameter, Stage, WordsParameter
+from tasks.base import AnalysisTask, Stage
+from tasks.parameters import PathsParameter, WordsParameter
 from tasks.scoring import FindShots, ScorerSources
 
 

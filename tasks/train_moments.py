@@ -18,8 +18,8 @@ from pipeline.analysis.encoders import clip_on
 from pipeline.moments.compatibility import moment_features
 from pipeline.moments.settings import TRAINING_VERSION, MomentTraining, make_settings
 from tasks.analysis import SampleFrames
-from tasks.base import PathParameter, PathsParameter, WordsParameter
 from tasks.moment_data import MomentDataTask
+from tasks.parameters import PathParameter, PathsParameter, WordsParameter
 from tasks.training import Training
 
 if TYPE_CHECKING:

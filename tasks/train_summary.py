@@ -4,7 +4,7 @@ from typing import Any
 
 from data.cache import make_key
 from models.videograph.checkpoint import SummaryCheckpoint
-from tasks.base import PathParameter
+from tasks.parameters import PathParameter
 from tasks.summary_data import DataTask
 from tasks.training import Training
 

@@ -8,7 +8,8 @@ from data.files import check_writable
 from models.checkpoint import Checkpoint
 from models.errors import ModelError
 from pipeline.training.outputs import curve_paths, write_training
-from tasks.base import CountParameter, Request
+from tasks.base import Request
+from tasks.parameters import CountParameter
 
 
 class Training(Request):

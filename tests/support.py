@@ -49,7 +49,7 @@ def snapshot(*folders):
 
 def stages_added(cache, before):
     added = {path for path, stamp in snapshot(cache).items() if before.get(path) != stamp}
-    return {path.relative_to(cache).parts[0] for path in added} - {"hashes"}
+    return {path.relative_to(cache).parts[0] for path in added} - {"hashes", ".lock"}
 
 
 def summary_of(out, name):

@@ -4,7 +4,7 @@ import hashlib
 import io
 import logging
 import os
-import tempfile
+import shutil
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
@@ -60,9 +60,10 @@ def make_once(folder: Path, fill: Callable[[Path], None]) -> Path:
         from filelock import FileLock
 
         folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{folder}.lock"), tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+        with FileLock(f"{folder}.lock"):
             if not folder.exists():
-                draft = Path(scratch, "draft")
+                draft = folder.with_suffix(".partial")
+                shutil.rmtree(draft, ignore_errors=True)  # left by a run that failed
                 draft.mkdir()
                 with quiet_libraries():
                     fill(draft)

@@ -18,7 +18,7 @@ class MomentConfig:
     encoder_layers: int = 1
     decoder_layers: int = 1  # with none, and no proposals, it detects highlights only
     queries: int = 6  # moments from one window
-    input_dropout: float = 0.3
+    input_dropout: float = 0.5
     dropout: float = 0.0
     # Three of the paper's four components. The fourth, negative pairs, belongs to training.
     cross_attention: bool = True

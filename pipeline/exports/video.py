@@ -16,12 +16,12 @@ import ffmpeg
 import numpy as np
 
 from data.records import Selection, Timeline, VideoInfo
+from pipeline.exports.summary import Summary
 from pipeline.media import process
 from pipeline.media.filters import tone_mapped
 from pipeline.progress import Progress, no_progress
 from pipeline.summary.footage import MAX_STEP_SECONDS
 
-NAME = "summary.mp4"
 VERSION = 1
 _SAMPLE_RATE = 48_000
 _FADE_SAMPLES = _SAMPLE_RATE // 50
@@ -43,6 +43,12 @@ class _Cut:
     sample_count: int
 
 
+def write_summary(summary: Summary, target: Path, progress: Progress) -> None:
+    export_video(
+        summary.source, summary.info, summary.timeline, summary.selection, target, progress
+    )
+
+
 def export_video(
     source: Path,
     info: VideoInfo,
@@ -62,7 +68,7 @@ def export_video(
             outputs = [_picture(source, info, timeline, cut, rate, f"{number}.mp4")]
             if info.audio_stream is not None:
                 outputs.append(_sound(source, info, timeline, cut, f"{number}.pcm"))
-            process.run(outputs, task, folder)
+            process.run(outputs, task, folder, cut.end_seconds - cut.start_seconds)
 
         pool = ThreadPoolExecutor(2)  # one encodes while the other starts and seeks
         try:
@@ -70,7 +76,12 @@ def export_video(
                 progress(done / (len(cuts) + 1))
         finally:
             pool.shutdown(cancel_futures=True)
-        process.run([_joined(folder, info, cuts, rate, target)], task, folder)
+        process.run(
+            [_joined(folder, info, cuts, rate, target)],
+            task,
+            folder,
+            selection.duration_seconds / 30,
+        )
 
 
 def _output_rate(info: VideoInfo) -> Fraction:

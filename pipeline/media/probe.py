@@ -2,18 +2,18 @@
 
 import json
 import os
-import subprocess
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-from data.errors import InputError
+from data.errors import InputError, UnreadableError
 from data.records import VideoInfo
-from pipeline.media.process import INPUT_GUARDS, file_url, program
+from pipeline.media.process import INPUT_GUARDS, MAX_PIXELS, file_url, program, running
 
 VERSION = 1
 _HDR_TRANSFERS = {"smpte2084", "arib-std-b67"}
 _MAX_FRAME_RATE = 240
+MAX_SECONDS = 24 * 3600
 
 
 def check_readable(path: Path) -> None:
@@ -30,11 +30,17 @@ def probe(path: Path) -> VideoInfo:
     pictures = [s for s in _streams(headers, "video") if not s["disposition"]["attached_pic"]]
     sounds = [s for s in _streams(headers, "audio") if s.get("channels") and "codec_name" in s]
     if not pictures:
-        raise InputError(f"{str(path)!r} has no moving picture; give a video, not an audio file")
+        raise UnreadableError(
+            f"{str(path)!r} has no moving picture; give a video, not an audio file"
+        )
     video = pictures[0]
-    if not video.get("width") or "pix_fmt" not in video:
-        raise InputError(
-            f"the picture in {str(path)!r} cannot be decoded; check that the video plays"
+    if (
+        not 0 < video.get("width", 0) * video.get("height", 0) <= MAX_PIXELS
+        or "pix_fmt" not in video
+    ):
+        raise UnreadableError(
+            f"the picture in {str(path)!r} cannot be decoded, or is past the limit of 8192 x 8192; "
+            "check that the video plays, or scale it down"
         )
     audio = sounds[0] if sounds else {}
     rotation = sum(round(side.get("rotation", 0)) for side in video.get("side_data_list", []))
@@ -43,6 +49,7 @@ def probe(path: Path) -> VideoInfo:
     aspect = size[0] / size[1] * (wide / tall if wide else 1)
     (width, height), aspect = (size[::-1], 1 / aspect) if rotation % 180 == 90 else (size, aspect)
     declared = video.get("duration") or headers["format"].get("duration")
+    check_duration(path, float(declared or 0))
     return VideoInfo(
         container=headers["format"]["format_name"].split(",")[0],
         video_stream=video["index"],
@@ -59,16 +66,23 @@ def probe(path: Path) -> VideoInfo:
     )
 
 
+def check_duration(path: Path, seconds: float) -> None:
+    if seconds > MAX_SECONDS:
+        raise UnreadableError(f"{str(path)!r} is past the limit of 24 hours; split it into parts")
+
+
 def _read_headers(path: Path) -> dict[str, Any]:
     guards = [word for name, value in INPUT_GUARDS.items() for word in (f"-{name}", value)]
     command = [program("ffprobe"), "-v", "error", "-of", "json", "-show_format", "-show_streams"]
-    result = subprocess.run([*command, *guards, file_url(path)], capture_output=True, check=False)
-    if result.returncode:
-        raise InputError(
+    try:
+        with running([*command, *guards, file_url(path)], f"read {str(path)!r}") as process:
+            headers = process.read()
+    except UnreadableError:
+        raise UnreadableError(
             f"{str(path)!r} is not a video, or is damaged; "
             "give a video file that plays, such as an MP4, MOV, MKV or WebM"
-        )
-    return json.loads(result.stdout.decode(errors="replace"))
+        ) from None
+    return json.loads(headers.decode(errors="replace"))
 
 
 def _streams(headers: dict[str, Any], kind: str) -> list[dict[str, Any]]:

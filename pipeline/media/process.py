@@ -1,17 +1,22 @@
 """Running FFmpeg's programs on a user's file."""
 
+import os
 import re
 import shutil
 import subprocess
 import tempfile
+import threading
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import ffmpeg
 
-from data.errors import InputError
+from data.errors import InputError, SetupError, UnreadableError
+
+MAX_PIXELS = 8192 * 8192
 
 # Only containers that hold their own media. FFmpeg would also open playlists, which name other
 # files, and would draw a text file as a video. Audio formats are here for a better message.
@@ -23,26 +28,57 @@ _AUDIO_CONTAINERS = "aac,ac3,aiff,amr,caf,flac,mp3,wav"
 INPUT_GUARDS = {
     "protocol_whitelist": "file",
     "format_whitelist": f"{_VIDEO_CONTAINERS},{_AUDIO_CONTAINERS}",
+    "max_pixels": str(MAX_PIXELS),
 }
+_OFF_CRONS_PATH = "/usr/local/bin:/opt/homebrew/bin"
+_PASSING_FAULT = re.compile(
+    "No space left|quota exceeded|File too large|Input/output error|Cannot allocate memory|"
+    "Permission denied|No such file|Stale file handle|Too many open files|temporarily unavailable"
+)
 
 
-class FFmpegError(InputError):
-    def __init__(self, task: str, log: bytes) -> None:
-        lines = log.decode(errors="replace").strip().splitlines() or ["it was stopped"]
-        reason = re.sub(r"^(\[[^]]*\] )+", "", lines[0])
-        super().__init__(
-            f"FFmpeg could not {task} ({reason}); check that the video plays and the disk has room"
-        )
+class Process:
+    """A running program, which is killed if it gives no output for too long."""
+
+    def __init__(self, popen: "subprocess.Popen[bytes]", patience_seconds: float) -> None:
+        self._popen, self._patience = popen, patience_seconds
+        self._waiting_since: float | None = None
+        self.ended = threading.Event()
+        self.timed_out = False
+        self.complaint = ""  # the first error that it logged, once it has ended
+        threading.Thread(target=self._watch, daemon=True).start()
+
+    def read(self, size: int = -1) -> bytes:
+        assert self._popen.stdout is not None
+        self._waiting_since = time.monotonic()
+        content = self._popen.stdout.read(size)
+        if size < 0 or len(content) < size:
+            self._popen.wait()
+        self._waiting_since = None
+        return content
+
+    def _watch(self) -> None:
+        while not self.ended.wait(min(1, self._patience / 4)):
+            since = self._waiting_since
+            if since and time.monotonic() - since > self._patience:
+                self.timed_out = True
+                self._popen.kill()
 
 
 def program(name: str) -> str:
-    path = shutil.which(name)
+    path = shutil.which(name) or shutil.which(name, path=_OFF_CRONS_PATH)
     if path is None:
-        raise InputError(
+        raise SetupError(
             f"FFmpeg's {name} is not on the PATH; install FFmpeg, for example with "
             "'apt install ffmpeg' or 'brew install ffmpeg'"
         )
     return str(Path(path).absolute())
+
+
+def tied_to_us(command: Sequence[str]) -> list[str]:
+    """On Linux, the command then ends if we are killed."""
+    setpriv = shutil.which("setpriv")
+    return [*([setpriv, "--pdeathsig", "KILL"] if setpriv else []), *command]
 
 
 def file_url(path: Path) -> str:
@@ -51,35 +87,56 @@ def file_url(path: Path) -> str:
 
 
 def open_video(path: Path, **options: object) -> Any:
-    return ffmpeg.input(file_url(path), **INPUT_GUARDS, **options)
+    # Rebuilding the filters when the picture's size changes would restart their clocks.
+    return ffmpeg.input(file_url(path), reinit_filter=0, **INPUT_GUARDS, **options)
+
+
+def ffmpeg_command(outputs: Sequence[Any]) -> list[str]:
+    """Timestamps stay the file's own, so they are the same after reading and after seeking."""
+    arguments = ffmpeg.merge_outputs(*outputs).get_args()
+    flags = ["-nostdin", "-v", "error", "-y", "-copyts", "-max_error_rate", "1"]
+    return [program("ffmpeg"), *flags, *arguments]
 
 
 @contextmanager
 def running(
-    outputs: Sequence[Any], task: str, folder: Path, pipes: Sequence[int] = ()
-) -> Iterator[IO[bytes]]:
-    """Runs FFmpeg in `folder` and yields its standard output. `task` words the error.
+    command: Sequence[str],
+    task: str,
+    folder: Path | None = None,
+    pipes: Sequence[int] = (),
+    extra_seconds: float = 0,
+) -> Iterator[Process]:
+    """Runs a command in `folder`. The block reads its output to the end. `task` words the error."""
+    patience = float(os.environ.get("VIDEOGRAPH_FFMPEG_TIMEOUT") or 120) + extra_seconds
+    with (
+        tempfile.TemporaryFile() as log,
+        subprocess.Popen(
+            tied_to_us(command), cwd=folder, stdout=subprocess.PIPE, stderr=log, pass_fds=pipes
+        ) as popen,
+    ):
+        process = Process(popen, patience)
+        try:
+            yield process
+        finally:
+            process.ended.set()
+            popen.kill()
+        log.seek(0)
+        lines = log.read(1 << 16).decode(errors="replace").strip().splitlines()
+    fault = next(filter(_PASSING_FAULT.search, lines), None)
+    process.complaint = re.sub(r"^(\[[^]]*\] )+", "", fault or next(iter(lines), ""))
+    failed = f"FFmpeg could not {task}"
+    if process.timed_out:
+        raise InputError(f"{failed}: it hung for {patience:.0f} s; check the disk and run again")
+    if fault or popen.returncode < 0 or popen.returncode == 255:  # 255: it was asked to stop
+        reason = process.complaint or "it was stopped"
+        raise InputError(f"{failed} ({reason}); check the disk and memory, then run again")
+    if popen.returncode:
+        raise UnreadableError(f"{failed} ({process.complaint}); check that the video plays")
 
-    Timestamps stay the file's own, so they are the same whether a frame is reached by reading
-    from the start or by seeking.
-    """
-    arguments = ffmpeg.merge_outputs(*outputs).get_args()
-    command = [program("ffmpeg"), "-nostdin", "-v", "error", "-y", "-copyts", *arguments]
-    with tempfile.TemporaryFile() as log:
-        with subprocess.Popen(
-            command, cwd=folder, stdout=subprocess.PIPE, stderr=log, pass_fds=pipes
-        ) as process:
-            assert process.stdout is not None
-            try:
-                yield process.stdout
-            except BaseException:
-                process.kill()
-                raise
-        if process.returncode:
-            log.seek(0)
-            raise FFmpegError(task, log.read(4096))
 
-
-def run(outputs: Sequence[Any], task: str, folder: Path) -> bytes:
-    with running(outputs, task, folder) as stdout:
-        return stdout.read()
+def run(outputs: Sequence[Any], task: str, folder: Path, media_seconds: float = 0) -> None:
+    """For commands that write files, and so are silent until they end."""
+    with running(
+        ffmpeg_command(outputs), task, folder, extra_seconds=30 * media_seconds
+    ) as process:
+        process.read()

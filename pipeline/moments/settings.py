@@ -13,13 +13,13 @@ TRAINING_VERSION = 1
 
 @dataclass(frozen=True)
 class MomentTraining:
-    epochs: int = 12  # at most; validation chooses where to stop
+    epochs: int = 8  # at most; validation chooses where to stop
     batch_size: int = 32
     learning_rate: float = 2e-3
     weight_decay: float = 0.1
     gradient_limit: float = 5.0
     negative_pairs: bool = True  # the paper's fourth component
-    negative_share: float = 0.5  # of a batch's videos, also paired with another's query
+    negative_share: float = 1.0  # of a batch's videos, also paired with another's query
     l1: float = 10.0
     giou: float = 1.0
     classification: float = 4.0
@@ -50,12 +50,10 @@ _PAPER: dict[str, Any] = {
     "encoder_layers": 2,
     "decoder_layers": 2,
     "queries": 10,
-    "input_dropout": 0.5,
     "dropout": 0.1,
     "learning_rate": 1e-4,
     "weight_decay": 1e-4,
     "gradient_limit": 0.1,
-    "negative_share": 1.0,
     "rank_aware": 1.0,
     "negative": 1.0,
     # None of our additions

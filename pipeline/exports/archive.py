@@ -1,0 +1,75 @@
+"""What a folder run knows about each video: a few small reads each, with no hashing."""
+
+import json
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from data.cache import make_key
+from data.content import stat_signature
+from data.files import write_text
+from data.videos import RESULT_SUFFIX
+from pipeline.exports.folder import read_receipt
+
+FORMAT = 1
+INDEX = "index.json"
+DONE, FAILED, WAITING = "done", "failed", "waiting"
+
+
+@dataclass(frozen=True)
+class Standing:
+    name: str
+    status: str
+    details: dict[str, Any]
+    is_settled: bool  # nothing is to be done until the file or the settings change
+
+
+@dataclass(frozen=True)
+class Archive:
+    folder: Path
+    out: Path
+    recipe: str  # changes with any setting, checkpoint or stage version
+
+    def mark(self, name: str) -> list[str]:
+        """Stands for the file as it is now, under these settings."""
+        try:
+            return [self.recipe, stat_signature(os.stat(f"{self.folder}/{name}"))]  # noqa: PTH116
+        except OSError:
+            return [self.recipe, ""]
+
+    def standing(self, name: str) -> Standing:
+        mark, results = self.mark(name), f"{self.out}/{name}{RESULT_SUFFIX}"
+        receipt = read_receipt(results)
+        if receipt["note"].get("mark") == mark:
+            with suppress(OSError, KeyError):
+                names = receipt["note"]["files"]
+                sizes = [os.stat(f"{results}/{own}").st_size for own in names]  # noqa: PTH116
+                if sizes == [receipt["files"][own]["bytes"] for own in names]:
+                    return Standing(name, DONE, receipt["note"]["details"], True)
+        with suppress(OSError, ValueError, KeyError):
+            failure = json.loads(self._failure_path(name).read_bytes())
+            # No setting makes an unreadable file readable.
+            if failure["mark"] == mark or (failure["lasting"] and failure["mark"][1] == mark[1]):
+                return Standing(name, FAILED, {"cause": failure["cause"]}, failure["lasting"])
+        return Standing(name, WAITING, {}, False)
+
+    def record_failure(self, name: str, mark: list[str], cause: str, lasting: bool) -> None:
+        failure = {"format": FORMAT, "mark": mark, "cause": cause, "lasting": lasting}
+        write_text(self._failure_path(name), json.dumps(failure), self.out)
+
+    def forget_failure(self, name: str) -> None:
+        self._failure_path(name).unlink(missing_ok=True)
+
+    def index_text(self, standings: list[Standing]) -> str:
+        videos = [
+            {"path": own.name, "status": own.status}
+            | ({"results": own.name + RESULT_SUFFIX} if own.status == DONE else {})
+            | own.details
+            for own in standings
+        ]
+        return json.dumps({"format": FORMAT, "folder": str(self.folder), "videos": videos}) + "\n"
+
+    def _failure_path(self, name: str) -> Path:
+        return self.out / ".failures" / f"{make_key(name)}.json"

@@ -1,0 +1,33 @@
+"""The table of what a summary can be written as."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from data.errors import InputError
+from pipeline.exports import document, video
+from pipeline.exports.summary import Summary
+from pipeline.progress import Progress
+
+
+@dataclass(frozen=True)
+class Format:
+    version: int
+    write: Callable[[Summary, Path, Progress], None]
+    is_default: bool = False
+    needs_shots: bool = True  # so it is not written when a query has no match
+
+
+FORMATS = {
+    "summary.mp4": Format(video.VERSION, video.write_summary, is_default=True),
+    "summary.json": Format(document.VERSION, document.write, is_default=True, needs_shots=False),
+}
+
+
+def parse_formats(text: str) -> list[str]:
+    names = [name for part in text.lower().split(",") if (name := part.strip())]
+    for name in names:
+        if name not in (*FORMATS, "all"):
+            raise InputError(f"--formats {name!r} is unknown; use {', '.join(FORMATS)} or all")
+    names = names or [name for name, own in FORMATS.items() if own.is_default]
+    return [name for name in FORMATS if "all" in names or name in names]

@@ -1,0 +1,153 @@
+"""SummarizeFolder: every video under a folder, shared with any other run over it."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import uuid
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import luigi
+
+from data.cache import make_key
+from data.errors import InputError, SetupError
+from data.files import write_text
+from data.videos import video_names
+from pipeline.exports.archive import DONE, FAILED, INDEX, Archive, Standing
+from pipeline.media import process
+from tasks.archive_worker import Job, Result, work
+from tasks.parameters import CountParameter, PathParameter, WordsParameter
+from tasks.summarize import Summarize
+
+
+class SummarizeFolder(Summarize):
+    folder = PathParameter(description="the folder to summarize, with its subfolders")
+    include = WordsParameter(default=(), description="only videos that match these patterns")
+    exclude = WordsParameter(default=(), description="leave out what matches these patterns")
+    processes = CountParameter(default=0, description="videos at once (default: --workers)")
+    # Runs divide the videos by claiming them, so a central scheduler must let each of them run.
+    runner = luigi.Parameter(default=f"{socket.gethostname()}-{uuid.uuid4().hex[:8]}")
+
+    activity, cost = "Summarizing", 100
+
+    def plan(self) -> list[Any]:
+        if not Path(self.folder).is_dir():
+            raise InputError(f"{self.folder!r} is not a folder; check the path")
+        if self.title or self.captions:
+            raise InputError(
+                "--title and --captions describe one video; leave them out for a folder"
+            )
+        self.check_settings()
+        if not self._before:
+            raise InputError(f"there are no videos in {self.folder!r}; check the path and patterns")
+        return []
+
+    def is_done(self) -> bool:
+        if self.dry_run:
+            return True
+        standings = self._after or self._before
+        return (
+            not (self.force and not self._after)
+            and all(own.status == DONE for own in standings)
+            and not self._stale_indexes(standings)
+        )
+
+    def finish(self) -> None:
+        waiting = [own.name for own in self._before if self.force or not own.is_settled]
+        standings = {own.name: own for own in self._before}
+        causes, stop = {}, None
+        for done, result in enumerate(self._results(waiting), start=1):
+            if result.cause:
+                causes[result.name] = result.cause
+                stop = stop or (result.stops_run and result.cause)
+            self.report(min(1, done / len(waiting)))
+            if publish := getattr(self, "set_progress_percentage", None):
+                publish(min(100, 100 * done // len(waiting)))
+        for name in waiting:
+            standings[name] = self.archive.standing(name)
+            if name in causes and standings[name].status != DONE:  # a full disk keeps no record
+                standings[name] = Standing(name, FAILED, {"cause": causes[name]}, False)
+        self._after = list(standings.values())
+        for name, text in self._stale_indexes(self._after).items():
+            write_text(Path(self.out, name), text)
+        if stop:
+            raise SetupError(stop)
+        if any(own.status != DONE for own in self._after):
+            raise InputError(f"{self._counts()}; the causes are in {Path(self.out, INDEX)}")
+
+    def outcome(self) -> str:
+        if self.dry_run:
+            waiting = [own.name for own in self._before if self.force or not own.is_settled]
+            return "\n".join([*waiting, f"{len(waiting)} of {len(self._before)} would be done."])
+        if not self._after and not sys.stdout.isatty():
+            return ""  # so that cron sends no mail
+        return f"{self._counts()}\n{Path(self.out, INDEX)}"
+
+    @cached_property
+    def archive(self) -> Archive:
+        recipe = make_key(self.folder, self.export_keys(self.selection_for("", "")))
+        return Archive(Path(self.folder), Path(self.out), recipe)
+
+    @cached_property
+    def _before(self) -> list[Standing]:
+        names = video_names(Path(self.folder), self.include, self.exclude)
+        return list(map(self.archive.standing, names))
+
+    _after: list[Standing] | None = None
+
+    def _counts(self) -> str:
+        counts = Counter(
+            "failed"
+            if now.status != DONE
+            else "unchanged"
+            if then.is_settled and not self.force
+            else "done"
+            for then, now in zip(self._before, self._after or self._before, strict=True)
+        )
+        return ", ".join(f"{counts[kind]} {kind}" for kind in ("done", "unchanged", "failed"))
+
+    def _stale_indexes(self, standings: list[Standing]) -> dict[str, str]:
+        path, text = Path(self.out, INDEX), self.archive.index_text(standings)
+        return {} if path.exists() and path.read_text("utf-8") == text else {INDEX: text}
+
+    def _results(self, names: list[str]) -> Iterator[Result]:
+        if not names:
+            return
+        process.program("ffmpeg")
+        settings = {name: getattr(self, name) for name, _ in Summarize.get_params()}
+        count = min(int(self.processes or luigi.interface.core().workers), len(names))
+        job = Job(settings, self.folder, self.archive.recipe, names)
+        yield from work(job) if count == 1 else _in_processes(job, count)
+
+
+def _in_processes(job: Job, count: int) -> Iterator[Result]:
+    """Each process loads the models once, and keeps to its own share of the cores."""
+    reading_end, writing_end = os.pipe()
+    # -P keeps a `data` or `tasks` of the user's, in the working folder, from hiding ours.
+    command = process.tied_to_us([sys.executable, "-P", "-m", "tasks.archive_worker"])
+    threads = str(max(1, (os.cpu_count() or 1) // count))
+    environment = os.environ | {"OMP_NUM_THREADS": threads, "OPENBLAS_NUM_THREADS": threads}
+    children = []
+    try:
+        for slot in range(count):
+            child = subprocess.Popen(
+                command, stdin=subprocess.PIPE, stdout=writing_end, env=environment
+            )
+            children.append(child)
+            assert child.stdin is not None
+            with child.stdin as orders:
+                orders.write(json.dumps(vars(job) | {"slot": slot, "slots": count}).encode())
+    finally:
+        os.close(writing_end)
+    try:
+        with os.fdopen(reading_end) as lines:
+            yield from (Result(**json.loads(line)) for line in lines)
+    finally:
+        for child in children:
+            child.kill()
+            child.wait()

@@ -1,0 +1,37 @@
+"""Running a request inside this process, with none of Luigi's settings, logs or signals."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+from luigi.task_register import Register
+
+from tasks.base import Request
+
+is_muted = ContextVar("is_muted", default=False)  # progress displays skip what runs meanwhile
+
+
+def build_quietly(request: Request) -> None:
+    """Runs what is missing, inputs first, and raises the first error."""
+
+    def build(task: Any) -> None:
+        if not task.complete():
+            for dependency in task.deps():
+                build(dependency)
+            task.run()
+
+    with _muted():
+        try:
+            build(request)
+        finally:
+            Register.clear_instance_cache()  # or every task of every video would stay in memory
+
+
+@contextmanager
+def _muted() -> Iterator[None]:
+    token = is_muted.set(True)
+    try:
+        yield
+    finally:
+        is_muted.reset(token)
