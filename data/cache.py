@@ -2,6 +2,7 @@
 
 import dataclasses
 import hashlib
+import io
 import json
 import os
 import time
@@ -33,11 +34,40 @@ def make_key(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
 
 
+class _PatientFile(io.FileIO):
+    """Keeps a failed write, as on a full disk, from HDF5, which would crash the process."""
+
+    _failure: OSError | None = None
+
+    def write(self, content: Any) -> int:
+        left = memoryview(content).cast("B")
+        size = len(left)
+        try:
+            while left and not self._failure:
+                left = left[super().write(left) :]
+        except OSError as error:
+            self._failure = error
+        return size
+
+    def truncate(self, size: int | None = None) -> int:
+        try:
+            return super().truncate(size)
+        except OSError as error:
+            self._failure = error
+            return size or 0
+
+    def raise_failure(self) -> None:
+        if self._failure:
+            raise self._failure
+
+
 class EntryWriter:
     """Fills an entry. Small values become JSON attributes, and arrays become datasets."""
 
-    def __init__(self, file: h5py.File, entry: "Entry", scratch: Path) -> None:
-        self._file, self.entry = file, entry
+    def __init__(
+        self, file: h5py.File, stream: _PatientFile, entry: "Entry", scratch: Path
+    ) -> None:
+        self._file, self._stream, self.entry = file, stream, entry
         self.scratch = scratch  # a folder that goes when the entry is done
 
     def put(self, **values: object) -> None:
@@ -67,6 +97,7 @@ class EntryWriter:
             dataset = self._file[name]
             dataset.resize(len(dataset) + len(rows), axis=0)
             dataset[-len(rows) :] = rows
+        self._stream.raise_failure()
 
 
 @dataclass(frozen=True)
@@ -90,14 +121,13 @@ class Entry:
 
     @contextmanager
     def writing(self) -> Iterator[EntryWriter]:
-        # Through a Python file, a full disk is an OSError. HDF5's own driver can crash on one.
-        with (
-            atomic_path(self.path, self.folder) as draft,
-            draft.open("w+b") as stream,
-            h5py.File(stream, "w", libver="v110") as file,
-        ):
-            file.attrs["format"] = FORMAT
-            yield EntryWriter(file, self, draft.parent)
+        with atomic_path(self.path, self.folder) as draft, _PatientFile(draft, "w+") as stream:
+            try:
+                with h5py.File(stream, "w", libver="v110") as file:
+                    file.attrs["format"] = FORMAT
+                    yield EntryWriter(file, stream, self, draft.parent)
+            finally:
+                stream.raise_failure()
 
     @contextmanager
     def reading(self) -> Iterator[h5py.File]:

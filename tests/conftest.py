@@ -1,5 +1,7 @@
 import shutil
 import socket
+import subprocess
+import time
 
 import pytest
 
@@ -9,7 +11,7 @@ from pipeline.analysis.encoders import backend_for, clip_on, detector_on
 from pipeline.media.frames import sample_frames
 from pipeline.media.probe import probe
 from pipeline.media.sample import BLACK, compose
-from tests.support import LUIGI, run
+from tests.support import BIN, LUIGI, run
 
 STORY = [
     (BLACK, 2.0),
@@ -72,3 +74,19 @@ def free_port():
     with socket.socket() as listener:
         listener.bind(("127.0.0.1", 0))
         return listener.getsockname()[1]
+
+
+@pytest.fixture
+def luigid(folder, free_port):
+    """A central scheduler on loopback. Gives its port."""
+    flags = ["--address", "127.0.0.1", "--port", str(free_port), "--state-path", "state"]
+    with (folder / "luigid.log").open("w") as log:
+        daemon = subprocess.Popen([BIN / "luigid", *flags], stderr=log)
+    for _ in range(200):
+        with socket.socket() as client:
+            if not client.connect_ex(("127.0.0.1", free_port)):
+                break
+        time.sleep(0.1)
+    yield free_port
+    daemon.kill()
+    daemon.wait()

@@ -13,7 +13,7 @@ TRAINING_VERSION = 1
 
 @dataclass(frozen=True)
 class MomentTraining:
-    epochs: int = 8  # at most; validation chooses where to stop
+    epochs: int = 10  # at most; validation chooses where to stop
     batch_size: int = 32
     learning_rate: float = 2e-3
     weight_decay: float = 0.1
@@ -29,7 +29,7 @@ class MomentTraining:
     # The rest is not in the paper.
     proposal: float = 2.0
     absent_moments: bool = True  # a negative pair also teaches that there is no moment
-    splices: int = 2400  # new videos from --clips in each epoch
+    splices: int = 3200  # new videos from --clips in each epoch
     averaging: float = 0.99
 
     def __post_init__(self) -> None:

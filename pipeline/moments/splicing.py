@@ -8,7 +8,11 @@ import numpy as np
 from data.records import SAMPLES_PER_SECOND
 
 _MIN_SAMPLES = 2 * SAMPLES_PER_SECOND
-_TRIMMED, _STRETCHED, _REPEATED, _DISSOLVED, _CUT_MISSED = 0.35, 0.15, 0.15, 0.12, 0.1
+_BRISK_SAMPLES = 7 * SAMPLES_PER_SECOND
+# Chances for a whole splice, for a clip in it, and for a join.
+_BRISK, _REPEATED = 0.4, 0.25
+_TRIMMED, _STRETCHED, _FROZEN = 0.3, 0.15, 0.1
+_DISSOLVED, _CUT_MISSED = 0.12, 0.1
 
 
 @dataclass(frozen=True)
@@ -48,16 +52,17 @@ class Splice:
 
 
 def draw_splice(sample_counts: Sequence[int], length: int, random: np.random.Generator) -> Splice:
-    """About `length` samples. Clips may be trimmed or slowed, and the target may come back."""
+    """About `length` samples. Clips vary in length and pace, and the target may come back."""
     order = random.permutation(len(sample_counts)).tolist()
     target = order[0]
-    parts = [(target, _draw_part(sample_counts[target], random))]
+    is_brisk = random.random() < _BRISK  # short shots, as in an edited film
+    parts = [(target, _draw_part(sample_counts[target], is_brisk, random))]
     for clip in order[1:]:
         if sum(len(samples) for _, samples in parts) >= length + 4 * _MIN_SAMPLES:
             break
-        parts.append((clip, _draw_part(sample_counts[clip], random)))
+        parts.append((clip, _draw_part(sample_counts[clip], is_brisk, random)))
     if len(parts) > 2 and random.random() < _REPEATED:
-        parts.append((target, _draw_part(sample_counts[target], random)))
+        parts.append((target, _draw_part(sample_counts[target], is_brisk, random)))
     parts = [parts[index] for index in random.permutation(len(parts))]
     clips = np.concatenate([np.full(len(samples), clip) for clip, samples in parts])
     samples = np.concatenate([samples for _, samples in parts])
@@ -85,12 +90,18 @@ def with_transitions(
     return vectors, np.array(hard, int)
 
 
-def _draw_part(count: int, random: np.random.Generator) -> np.ndarray:
+def _draw_part(count: int, is_brisk: bool, random: np.random.Generator) -> np.ndarray:
     length = count
-    if count > _MIN_SAMPLES and random.random() < _TRIMMED:
-        length = int(random.integers(_MIN_SAMPLES, count + 1))
+    if count > _MIN_SAMPLES and (is_brisk or random.random() < _TRIMMED):
+        length = int(
+            random.integers(_MIN_SAMPLES, min(count, _BRISK_SAMPLES if is_brisk else count) + 1)
+        )
     samples = random.integers(count - length + 1) + np.arange(length)
-    if random.random() < _STRETCHED:  # back and forth, so that neighbours still differ
+    if random.random() < _FROZEN:
+        samples = np.full(length, samples[length // 2])
+    if (
+        not is_brisk and random.random() < _STRETCHED
+    ):  # back and forth, so that neighbours still differ
         samples = np.resize(
             np.append(samples, samples[-2:0:-1]), int(length * random.uniform(1, 5))
         )

@@ -180,8 +180,8 @@ class _MomentRun(Run[QDDetr]):
     def _samples(self, batch: Sequence[Case] | None, random: np.random.Generator) -> list[Sample]:
         config, clips = self.config, self.data.clips
         if batch is None and clips:
-            # Half are as long as the windows of a long video.
-            length = min(config.window, int(random.integers(8, 2 * config.window - 7)))
+            # A third are as long as the windows of a long video, and many are short.
+            length = min(config.window, int(8 * (config.window / 8) ** random.uniform(0, 1.5)))
             return [clips.draw(length, config, random) for _ in range(self.settings.batch_size)]
         return [draw_case(case, config, random) for case in batch or ()]
 

@@ -9,7 +9,7 @@ from data.records import Selection
 from pipeline.exports.video import export_video
 from pipeline.media.probe import probe
 from tests.pipeline.clock import RATE, beep_seconds, numbers_in, numbers_shown, write_clock
-from tests.support import ffmpeg, sound_of, streams_of
+from tests.support import ffmpeg, frames_of, sound_of, streams_of
 
 H264 = "-c:v libx264 -preset veryfast -g 60 -sc_threshold 0"
 FORMS = {
@@ -25,6 +25,11 @@ FORMS = {
     "odd 444.mkv": f"{H264} -vf scale=161:97 -pix_fmt yuv444p -c:a flac",
     "anamorphic.mp4": f"{H264} -vf scale=80:96,setsar=2",
     "interlaced.mp4": f"{H264} -flags +ildct -top 1",
+    "av1.mkv": "-c:v libaom-av1 -usage realtime -cpu-used 8 -g 60 -c:a flac",
+    "hevc.mp4": "-c:v libx265 -preset ultrafast -x265-params log-level=none:keyint=60",
+    "windows.wmv": "-c:v wmv2 -q 3 -c:a wmav2",
+    "pq.mkv": f"{H264} -pix_fmt yuv420p10le -color_trc smpte2084 -color_primaries bt2020 "
+    "-colorspace bt2020nc -c:a flac",
     "rgb.mov": "-c:v qtrle -c:a pcm_s16le",
     "hdr.mp4": f"{H264} -pix_fmt yuv420p10le -color_trc arib-std-b67 -color_primaries bt2020 "
     "-colorspace bt2020nc",
@@ -54,6 +59,7 @@ def test_samples_cuts_and_sound_are_exact(clock, tmp_path, sampled, name):
     ffmpeg("-i", clock, *FORMS[name].split(), f"file:{source}")
     _, timeline, entry = sampled(source)
     assert timeline.duration_seconds == pytest.approx(30, abs=0.002)
+    assert not timeline.damage
     pictures = np.stack(list(read_pictures(entry, np.arange(timeline.sample_count), 160)))
     assert numbers_in(pictures).tolist() == [int(RATE * sample / 2) for sample in range(60)]
 
@@ -72,7 +78,9 @@ def test_samples_cuts_and_sound_are_exact(clock, tmp_path, sampled, name):
         "aac",
     )
     assert all(0 <= video[side] - theirs[side] <= 1 for side in ("width", "height"))
-    assert video.get("color_transfer") != "arib-std-b67" and audio["channels"] <= 2
+    assert (
+        video.get("color_transfer") not in ("arib-std-b67", "smpte2084") and audio["channels"] <= 2
+    )
     assert float(audio["duration"]) == pytest.approx(float(video["duration"]), abs=0.005)
     if name == "anamorphic.mp4":
         assert video["sample_aspect_ratio"] == theirs["sample_aspect_ratio"]
@@ -115,6 +123,59 @@ def test_a_rotated_video_comes_out_upright(clock, tmp_path, sampled):
     target = export(tmp_path / "phone.mp4", sampled, [(30, 70)])
     assert numbers_shown(target).tolist() == list(range(30, 70))
     assert streams_of(target)["video"]["width"] == 160
+
+
+def test_a_size_that_changes_midway(clock, tmp_path, sampled):
+    parts = []
+    for start, size in ((0, "160x96"), (4, "320x192")):
+        span = ("-vf", f"trim={start}:{start + 4}", "-s", size, "-vsync", 0, "-an", "-bf", 0)
+        parts.append(ffmpeg("-i", clock, *span, *H264.split(), "-f", "h264", "-"))
+    (tmp_path / "joined.h264").write_bytes(b"".join(parts))
+    ffmpeg("-r", RATE, "-i", tmp_path / "joined.h264", "-c", "copy", tmp_path / "broadcast.ts")
+    target = export(tmp_path / "broadcast.ts", sampled, [(80, 130), (160, 200)])
+    assert numbers_shown(target).tolist() == [*range(80, 130), *range(160, 200)]
+
+
+def test_the_default_of_several_sound_tracks_is_used(clock, tmp_path, sampled):
+    silence = (
+        "-f",
+        "lavfi",
+        "-i",
+        "anullsrc=d=6",
+        "-map",
+        "0:v",
+        "-map",
+        1,
+        "-map",
+        "0:a",
+        "-t",
+        6,
+    )
+    roles = ("-disposition:a:0", 0, "-disposition:a:1", "default", "-c:a", "flac")
+    ffmpeg("-i", clock, *silence, *roles, *H264.split(), tmp_path / "two.mkv")
+    target = export(tmp_path / "two.mkv", sampled, [(10, 60)])
+    assert beep_seconds(sound_of(target)) == pytest.approx([0.6, 1.6], abs=0.005)
+
+
+def test_hdr_is_tone_mapped_to_the_colours_it_was_made_from(story, tmp_path, sampled):
+    to_hlg = "zscale=tin=bt709:pin=bt709:min=bt709:t=arib-std-b67:p=bt2020:m=bt2020nc"
+    tags = ("-color_trc", "arib-std-b67", "-color_primaries", "bt2020", "-colorspace", "bt2020nc")
+    shot = ("-ss", 10, "-i", story, "-t", 1, "-s", "160x90", "-pix_fmt", "yuv420p10le")
+    ffmpeg(*shot, "-vf", f"scale=out_color_matrix=bt709,{to_hlg}", *tags, tmp_path / "hlg.mp4")
+    original = frames_of(story)[250].astype(int)
+    mapped = frames_of(export(tmp_path / "hlg.mp4", sampled, [(0, 20)]))[0]
+    unmapped = frames_of(tmp_path / "hlg.mp4")[0]
+    assert np.abs(mapped - original).mean() < min(12, np.abs(unmapped - original).mean() / 2)
+
+
+@pytest.mark.parametrize(
+    ("source", "limit"),
+    [("color=s=8200x8200:r=1:d=1", "8192 x 8192"), ("color=s=16x16:r=1/9000:d=99000", "24 hours")],
+)
+def test_limits(tmp_path, source, limit):
+    ffmpeg("-f", "lavfi", "-i", source, "-c:v", "mjpeg", tmp_path / "huge.mkv")
+    with pytest.raises(InputError, match=limit):
+        probe(tmp_path / "huge.mkv")
 
 
 def test_a_playlist_is_not_followed(clock, tmp_path):

@@ -1,9 +1,6 @@
 """The commands, as users run them."""
 
 import shutil
-import socket
-import subprocess
-import time
 
 import h5py
 import numpy as np
@@ -181,29 +178,16 @@ def test_the_source_is_never_the_target(folder):
     assert source.read_bytes() == (folder / "story.mp4").read_bytes()
 
 
-def test_a_scheduler_named_in_flags_or_config_is_used(folder, free_port):
-    address = ["--address", "127.0.0.1", "--port", str(free_port), "--state-path", "state"]
-    with (folder / "luigid.log").open("w") as log:
-        daemon = subprocess.Popen([BIN / "luigid", *address], stderr=log)
-    try:
-        for _ in range(200):
-            with socket.socket() as client:
-                if not client.connect_ex(("127.0.0.1", free_port)):
-                    break
-            time.sleep(0.1)
+def test_a_scheduler_named_in_flags_or_config_is_used(folder, luigid):
+    def calls():
+        return (folder / "luigid.log").read_text().count("add_task")
 
-        def calls():
-            return (folder / "luigid.log").read_text().count("add_task")
-
-        flags = ("--scheduler-host", "127.0.0.1", "--scheduler-port", free_port, "--workers", 2)
-        summarize(*flags, command=LUIGI, NO_PROXY="127.0.0.1")
-        from_flags = calls()
-        (folder / "luigi.cfg").write_text(f"[core]\nscheduler_url=http://127.0.0.1:{free_port}/\n")
-        summarize("--length", "5s", NO_PROXY="127.0.0.1")
-        assert 0 < from_flags < calls()
-    finally:
-        daemon.kill()
-        daemon.wait()
+    flags = ("--scheduler-host", "127.0.0.1", "--scheduler-port", luigid, "--workers", 2)
+    summarize(*flags, command=LUIGI, NO_PROXY="127.0.0.1")
+    from_flags = calls()
+    (folder / "luigi.cfg").write_text(f"[core]\nscheduler_url=http://127.0.0.1:{luigid}/\n")
+    summarize("--length", "5s", NO_PROXY="127.0.0.1")
+    assert 0 < from_flags < calls()
 
 
 def test_importing_us_changes_no_luigi_setting():
