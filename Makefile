@@ -6,13 +6,13 @@ SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 unexport VIDEO
 export DEMO_VIDEO := $(value VIDEO)
 
-.PHONY: demo test setup ffmpeg
+.PHONY: demo test setup ffmpeg chromium
 
 demo: setup
 	@test -n "$$DEMO_VIDEO" || test -f demo/sample.mp4 || $(BIN)/python -m pipeline.media.sample demo/sample.mp4
 	$(BIN)/videograph summarize -- "$${DEMO_VIDEO:-demo/sample.mp4}"
 
-test: setup
+test: setup chromium
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -26,10 +26,15 @@ setup: ffmpeg .venv/installed
 	touch $@
 
 ffmpeg:
-	@if command -v ffmpeg >/dev/null && command -v ffprobe >/dev/null; then :; \
-	elif command -v apt-get >/dev/null; then \
-		$(SUDO) apt-get update -qq && $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y ffmpeg; \
-	elif command -v brew >/dev/null; then brew install ffmpeg; \
-	elif command -v dnf >/dev/null; then $(SUDO) dnf install -y ffmpeg; \
-	elif command -v pacman >/dev/null; then $(SUDO) pacman -S --noconfirm ffmpeg; \
-	else echo "Install FFmpeg, with libx264, and run make again." >&2; exit 1; fi
+	@command -v ffmpeg >/dev/null && command -v ffprobe >/dev/null || $(call install,ffmpeg)
+
+chromium:
+	@command -v chromium >/dev/null || command -v chromium-browser >/dev/null || $(call install,chromium)
+
+install = \
+	if command -v apt-get >/dev/null; then \
+		$(SUDO) apt-get update -qq && $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y $(1); \
+	elif command -v brew >/dev/null; then brew install $(1); \
+	elif command -v dnf >/dev/null; then $(SUDO) dnf install -y $(1); \
+	elif command -v pacman >/dev/null; then $(SUDO) pacman -S --noconfirm $(1); \
+	else echo "Install $(1) and run make again." >&2; exit 1; fi

@@ -12,7 +12,7 @@ import numpy as np
 from data.benchmarks.moments import read_annotations
 from data.records import Selection
 from data.videos import videos_by_stem
-from tasks.summarize import SummarizeVideo
+from tasks.summarize_video import SummarizeVideo
 
 
 def main() -> None:

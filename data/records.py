@@ -5,9 +5,11 @@ Every time is in seconds from the video's first frame. Shapes:
     N: regions of a sample     C: feature width        W: keywords
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+
+from data.errors import InputError
 
 SAMPLES_PER_SECOND = 2
 
@@ -17,13 +19,21 @@ def sample_times(count: int) -> np.ndarray:
 
 
 @dataclass(frozen=True)
+class Sound:
+    stream: int
+    channels: int
+    sample_rate: int
+
+
+@dataclass(frozen=True)
 class VideoInfo:
     """What a file's headers say. Sizes are those of the upright picture."""
 
     container: str
     video_stream: int
-    audio_stream: int | None
-    audio_channels: int
+    audio_streams: list[list[int]]  # the values of a `Sound` for each track
+    audio_track: int  # the one in use, counting from 1
+    timecode: str  # of the first frame, or empty
     width: int
     height: int
     aspect_ratio: float  # as it is shown
@@ -32,6 +42,23 @@ class VideoInfo:
     pixel_format: str
     hdr: bool
     interlaced: bool
+
+    @property
+    def sounds(self) -> list[Sound]:
+        return [Sound(*values) for values in self.audio_streams]
+
+    @property
+    def sound(self) -> Sound | None:
+        return self.sounds[self.audio_track - 1] if self.audio_streams else None
+
+    def with_audio_track(self, number: int) -> "VideoInfo":
+        """0 keeps the track that a player would choose."""
+        if not 0 <= number <= len(self.audio_streams):
+            raise InputError(
+                f"there is no sound track {number}: the video has {len(self.audio_streams)}; "
+                "give --audio-track one of those, counting from 1"
+            )
+        return replace(self, audio_track=number or self.audio_track)
 
 
 @dataclass(frozen=True)
@@ -85,6 +112,7 @@ class FrameEmbeddings:
 @dataclass(frozen=True)
 class Keywords:
     words: list[str]  # most frequent first
+    presence: np.ndarray  # (D, names) how surely each detection shows each name, 0 to 1
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 import luigi
 
@@ -18,6 +18,8 @@ from tasks.defaults import USER_ERRORS
 from tasks.parameters import CountParameter, PathParameter
 
 _MAX_REPAIRS = 12
+
+Value = TypeVar("Value")
 
 
 class AnalysisTask(luigi.Task):
@@ -41,7 +43,7 @@ class AnalysisTask(luigi.Task):
     def report(self, share: float) -> None:
         self.trigger_event(luigi.Event.PROGRESS, self, share)
 
-    def with_repairs(self, work: Callable[[], None]) -> None:
+    def with_repairs(self, work: Callable[[], Value]) -> Value:
         """Does the work, first making again any entry that turns out damaged or evicted."""
         for _ in range(_MAX_REPAIRS):
             try:
@@ -51,7 +53,7 @@ class AnalysisTask(luigi.Task):
                 if (maker := next(makers, None)) is None:
                     raise
                 maker.remake(error.entry)
-        work()
+        return work()
 
     def upstream(self) -> list["Stage"]:
         found: dict[str, AnalysisTask] = {}

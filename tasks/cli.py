@@ -1,9 +1,12 @@
 """The `videograph` command. It only turns flags into Luigi tasks and runs them."""
 
 import logging
+import os
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
+from typing import Any
 
 import tasks
 from tasks.config import load_config
@@ -30,7 +33,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 130
 
 
-def _run(task_name: str, flags: dict[str, object]) -> int:
+def _run(task_name: str, flags: dict[str, Any]) -> int:
     import luigi
     from luigi.configuration import get_config
 
@@ -40,6 +43,10 @@ def _run(task_name: str, flags: dict[str, object]) -> int:
         task_name, flags["folder"] = "SummarizeFolder", flags.pop("video")
     elif task_name == "SummarizeVideo":
         flags = {k: v for k, v in flags.items() if k not in ("include", "exclude", "processes")}
+    for name in {"keep", "drop"} & flags.keys():
+        flags[name] = ",".join(flags[name])
+    if is_quiet := flags.pop("quiet", False):
+        os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
     apply_defaults()
     get_config().set("core", "no_configure_logging", "true")
     handler = logging.StreamHandler(STDERR)
@@ -47,7 +54,7 @@ def _run(task_name: str, flags: dict[str, object]) -> int:
     logging.getLogger("luigi-interface").addHandler(handler)
 
     request = getattr(tasks, task_name)(**flags)
-    with showing_progress(request):
+    with nullcontext() if is_quiet else showing_progress(request):
         luigi.build([request])
     succeeded = request.complete()
     if (succeeded or request.salvage()) and (outcome := request.outcome()):

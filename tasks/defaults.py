@@ -61,10 +61,7 @@ def apply_defaults(scheduler_in_flags: bool = False) -> None:
         for name, value in options.items():
             if not config.has_option(section, name):
                 config.set(section, name, value)
-    log = logging.getLogger("luigi-interface")
-    log.addFilter(_OneLineErrors())
-    # OpenVINO's converter gives the root logger a handler, which would repeat every message.
-    logging.getLogger().addHandler(logging.NullHandler())
+    logging.getLogger("luigi-interface").addFilter(_OneLineErrors())
 
 
 def describe(error: BaseException) -> str:

@@ -13,8 +13,23 @@ class _Parser(argparse.ArgumentParser):
         self.exit(2, f"videograph: {message}; see '{self.prog} --help'\n")
 
 
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *unused: Any) -> None:
+        from importlib.metadata import version
+
+        print(f"videograph {version('videograph')}")
+        parser.exit()
+
+
 def build_parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="videograph", description="Turns videos into short, watchable summaries.")
+    parser.epilog = (
+        "examples:\n"
+        "  videograph summarize talk.mp4 --length 30s\n"
+        "  videograph summarize archive/ --out summaries\n"
+        '  videograph find holiday/ "a dog jumps into the lake"'
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     _add_summarize(commands.add_parser("summarize", help="summarize a video or a folder"))
     _add_find(commands.add_parser("find", help="find moments from a sentence"))
@@ -47,12 +62,25 @@ def _add_places(add: Any) -> None:
 
 def _add_summarize(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(task="SummarizeVideo")
-    parser.epilog = "example:\n  videograph summarize talk.mp4 --length 30s"
+    parser.epilog = (
+        "examples:\n"
+        "  videograph summarize talk.mp4 --length 30s --formats all\n"
+        "  videograph summarize talk.mp4 --keep 1:05-1:20 --drop 0-12\n"
+        '  videograph summarize holiday.mp4 --query "children on the beach"'
+    )
     add = parser.add_argument
     add("video", metavar="PATH", help="a video, or a folder of them")
     add("--query", type=sentence, help="summarize only what this English sentence describes")
     add("--length", help="15%% (the default), 30s, 2m or 1:30")
-    add("--formats", help="summary.mp4, summary.json or all, with commas")
+    add(
+        "--formats",
+        help="with commas, or all: summary.mp4, summary.json and report.html (the defaults), "
+        "storyboard.jpg, summary.otio, summary.edl, summary.fcpxml, chapters.vtt, clips",
+    )
+    add("--keep", action="append", metavar="RANGE", help="such as 1:05-1:20; may repeat")
+    add("--drop", action="append", metavar="RANGE", help="leave this out; may repeat")
+    add("--audio-track", type=count, metavar="N", help="which sound to use, counting from 1")
+    add("--json", action="store_true", help="print the result as JSON")
     add("--out", metavar="DIR", help="folder for the results (default: summaries)")
     add("--guide", help="none, words (the default), or sentences from the captioner")
     add("--title", help="guide the summary by the video's title")
@@ -77,6 +105,7 @@ def _add_find(parser: argparse.ArgumentParser) -> None:
     add("--top", type=count, metavar="N", help="how many moments to list (default: 10)")
     add("--json", action="store_true", help="print JSON")
     add("--clips", metavar="DIR", help="also write each moment as a video")
+    add("--page", metavar="FILE", help="also write a page of the matches")
     add("--checkpoint", metavar="FILE", help="from 'videograph train moments', or published")
     _add_analysis(parser)
 
@@ -156,6 +185,7 @@ def _add_recipe(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_analysis(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--quiet", action="store_true", help="show no progress")
     add = parser.add_argument_group("analysis").add_argument
     _add_places(add)
     add("--cache-limit", metavar="SIZE", help="the cache's cap (default: 20GB)")

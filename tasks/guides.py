@@ -21,7 +21,8 @@ class FindKeywords(EncoderStage):
     def compute(self, writer: EntryWriter, *inputs: Entry) -> None:
         regions, embeddings = inputs[0].load(Regions), inputs[1].load(FrameEmbeddings)
         name_vectors = clip_on(self.backend).encode_words(regions.names)
-        writer.put_record(keywords.find_keywords(regions, embeddings, name_vectors))
+        presence = keywords.presence_of_names(regions, embeddings, name_vectors)
+        writer.put_record(keywords.find_keywords(regions, presence))
 
 
 class CaptionKeyframes(Stage):

@@ -22,10 +22,18 @@ def build_quietly(request: Request) -> None:
             task.run()
 
     with _muted():
-        try:
-            build(request)
-        finally:
-            Register.clear_instance_cache()  # or every task of every video would stay in memory
+        build(request)
+
+
+@contextmanager
+def fresh_tasks() -> Iterator[None]:
+    """Luigi keeps every task for reuse. These would pile up, and remember files as they were."""
+    kept = Register._Register__instance_cache
+    Register.clear_instance_cache()
+    try:
+        yield
+    finally:
+        Register._Register__instance_cache = kept
 
 
 @contextmanager

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 import luigi
-import numpy as np
 
 from data.cache import Entry, EntryWriter
 from data.length import Length
@@ -14,7 +13,6 @@ from data.records import (
     Moments,
     Regions,
     Scores,
-    Selection,
     Shots,
     TextEmbeddings,
     Timeline,
@@ -26,6 +24,7 @@ from models.videograph.inputs import VideoInputs
 from pipeline.analysis import shots
 from pipeline.analysis.encoders import clip_on
 from pipeline.summary import scoring, selection
+from pipeline.summary.corrections import Corrections
 from pipeline.summary.focus import Focus
 from tasks.analysis import DetectRegions, EmbedFrames, EncoderStage, SampleFrames
 from tasks.base import Stage
@@ -100,6 +99,8 @@ class ScoreFrames(_Scored, EncoderStage):
 class SelectShots(_Scored):
     stage, version = "selection", selection.VERSION
     length = luigi.Parameter()
+    keep = luigi.Parameter(default="")
+    drop = luigi.Parameter(default="")
     query = luigi.Parameter(default="", description="with these three, `MatchQuery` steers it")
     finder = PathParameter(default="")
     finder_weights = luigi.Parameter(default="")
@@ -109,14 +110,11 @@ class SelectShots(_Scored):
         return [self.clone(kind) for kind in (*kinds, *([MatchQuery] if self.query else []))]
 
     def settings(self) -> list[Any]:
-        return [vars(Length.parse(self.length))]
+        return [vars(Length.parse(self.length)), vars(Corrections.parse(self.keep, self.drop))]
 
     def compute(self, writer: EntryWriter, *inputs: Entry) -> None:
         timeline = inputs[0].load(Timeline)
         focus = Focus.of(inputs[4].load(Moments)) if self.query else None
-        if focus and not len(focus.spans):
-            writer.put_record(Selection(np.zeros(0), np.zeros(0), np.zeros(0)))
-            return
         chosen = selection.select_shots(
             timeline,
             inputs[1].load(Shots),
@@ -124,5 +122,6 @@ class SelectShots(_Scored):
             inputs[3].load(Scores),
             Length.parse(self.length).budget_seconds(timeline.duration_seconds),
             focus,
+            Corrections.parse(self.keep, self.drop),
         )
         writer.put_record(chosen)

@@ -14,12 +14,12 @@ import numpy as np
 
 from data.benchmarks.records import Item, Labels
 from data.errors import InputError
+from data.times import parse_time
 
 MAX_SECONDS = 24 * 3600
 _STEPS_PER_SECOND = 10
 _REQUIRED = ("video", "start", "end")
 _NUMBER = r"[0-9]{1,9}(?:\.[0-9]*)?|\.[0-9]+"
-_TIME = re.compile(rf"(?:(?:([0-9]{{1,3}}):)?([0-9]{{1,4}}):(?=[0-5][0-9](?![0-9])))?({_NUMBER})")
 
 
 def read_spans(path: Path) -> list[Item]:
@@ -81,11 +81,9 @@ def _rows(path: Path) -> list[tuple[int, dict[str, str]]]:
 
 
 def _seconds(text: str, column: str, where: str) -> float:
-    match = _TIME.fullmatch(text)
-    if not match:
+    total = parse_time(text)
+    if total is None:
         raise InputError(f"{where}: {column} {text!r} is not a time; write 75.5, 1:15.5 or 0:01:15")
-    hours, minutes, seconds = (float(part or 0) for part in match.groups())
-    total = 3600 * hours + 60 * minutes + seconds
     if total > MAX_SECONDS:
         raise InputError(
             f"{where}: {column} {text!r} is past the limit of 24 hours; check its unit"

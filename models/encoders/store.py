@@ -74,10 +74,11 @@ def make_once(folder: Path, fill: Callable[[Path], None]) -> Path:
 @contextmanager
 def quiet_libraries() -> Iterator[None]:
     """Hides retry warnings, tracer warnings and the quantizer's tables. Download bars stay."""
-    level = logging.root.manager.disable
+    level, handlers = logging.root.manager.disable, logging.root.handlers[:]
     logging.disable(logging.WARNING)
     try:
         with warnings.catch_warnings(action="ignore"), redirect_stdout(io.StringIO()):
             yield
     finally:
         logging.disable(level)
+        logging.root.handlers[:] = handlers  # OpenVINO's converter adds its own

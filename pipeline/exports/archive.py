@@ -6,15 +6,18 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from data.cache import make_key
 from data.content import stat_signature
 from data.files import write_text
+from data.times import format_time
 from data.videos import RESULT_SUFFIX
-from pipeline.exports.folder import read_receipt
+from pipeline.exports import pages, stills
+from pipeline.exports.folder import read_receipt, size_of
 
 FORMAT = 1
-INDEX = "index.json"
+INDEX, INDEX_PAGE = "index.json", "index.html"
 DONE, FAILED, WAITING = "done", "failed", "waiting"
 
 
@@ -45,7 +48,7 @@ class Archive:
         if receipt["note"].get("mark") == mark:
             with suppress(OSError, KeyError):
                 names = receipt["note"]["files"]
-                sizes = [os.stat(f"{results}/{own}").st_size for own in names]  # noqa: PTH116
+                sizes = [size_of(f"{results}/{own}") for own in names]
                 if sizes == [receipt["files"][own]["bytes"] for own in names]:
                     return Standing(name, DONE, receipt["note"]["details"], True)
         with suppress(OSError, ValueError, KeyError):
@@ -71,5 +74,29 @@ class Archive:
         ]
         return json.dumps({"format": FORMAT, "folder": str(self.folder), "videos": videos}) + "\n"
 
+    def index_page(self, standings: list[Standing], linked: str) -> str:
+        """Failures come first. Each other video links to its file named `linked`."""
+        ordered = sorted(standings, key=lambda own: own.status == DONE)
+        videos = [_card(own, linked) for own in ordered]
+        return pages.render("index.html", name=self.folder.name, videos=videos)
+
     def _failure_path(self, name: str) -> Path:
         return self.out / ".failures" / f"{make_key(name)}.json"
+
+
+def _card(standing: Standing, linked: str) -> dict[str, str]:
+    details = standing.details
+    if standing.status != DONE:
+        problem = f"Failed: {details.get('cause', 'it was not reached')}"
+        return {"name": standing.name, "length": "", "about": "", "problem": problem}
+    folder = quote(os.fsencode(standing.name + RESULT_SUFFIX))
+    seconds = details["summary_duration"]
+    length = format_time(seconds) if seconds else "No match"
+    return {
+        "name": standing.name,
+        "length": f"{length} of {format_time(details['duration'])}",
+        "about": ", ".join(details["keywords"]),
+        "problem": f"Damaged: {details['damage']}" if details["damage"] else "",
+        "link": f"{folder}/{linked}",
+        "picture": f"{folder}/{stills.THUMBNAIL}",
+    }

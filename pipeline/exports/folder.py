@@ -1,6 +1,9 @@
 """A folder of results, with a receipt of the key that each file was made from."""
 
 import json
+import os
+import re
+import stat
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -24,6 +27,37 @@ def read_receipt(folder: str | Path) -> dict[str, Any]:
         return {"files": {}, "note": {}}
 
 
+def size_of(path: str | Path) -> int:
+    status = os.stat(path)  # noqa: PTH116 (40,000 times a run)
+    if stat.S_ISDIR(status.st_mode):
+        return sum(own.stat().st_size for own in _files_of(Path(path)))
+    return status.st_size
+
+
+def _files_of(path: Path) -> list[Path]:
+    """A result is a file, or a folder of shots in which other files are not ours."""
+    if path.is_dir():
+        return [own for own in path.iterdir() if re.fullmatch(r"shot-[0-9]+\.mp4", own.name)]
+    return [path] if path.exists() else []
+
+
+def _remove(path: Path) -> None:
+    for own in _files_of(path):
+        own.unlink()
+    with suppress(OSError):
+        path.rmdir()
+
+
+def _move(draft: Path, path: Path) -> None:
+    if not draft.is_dir():
+        draft.replace(path)
+        return
+    _remove(path)
+    path.mkdir(exist_ok=True)
+    for own in draft.iterdir():
+        own.replace(path / own.name)
+
+
 @dataclass(frozen=True)
 class ResultFolder:
     root: Path  # where drafts are made
@@ -33,7 +67,7 @@ class ResultFolder:
 
     def check_spares(self, source: Path) -> None:
         for name in (*self.keys, *self.unmade):
-            if (self.path / name).exists() and source.samefile(self.path / name):
+            if any(map(source.samefile, _files_of(self.path / name))):
                 raise InputError(f"{name} would replace the video itself; give another --out")
 
     def stale_names(self) -> list[str]:
@@ -41,7 +75,7 @@ class ResultFolder:
         return [
             name
             for name in self.keys
-            if not (self.path / name).is_file() or files.get(name) != self._stamp(name)
+            if not (self.path / name).exists() or files.get(name) != self._stamp(name)
         ]
 
     def leftovers(self) -> list[str]:
@@ -68,11 +102,10 @@ class ResultFolder:
                 files: dict[str, Any] = self._files() | {name: {} for name in names}
                 self._write_receipt(files)  # so that a crash now leaves no false claim
                 for name in names:
-                    (self.path / name).parent.mkdir(exist_ok=True)
-                    (drafts / name).replace(self.path / name)
+                    _move(drafts / name, self.path / name)
                     files[name] = self._stamp(name)
                 for name in leftovers:
-                    (self.path / name).unlink(missing_ok=True)
+                    _remove(self.path / name)
                     del files[name]
                 self._write_receipt(files)
         except BaseException:
@@ -82,7 +115,7 @@ class ResultFolder:
             raise
 
     def _stamp(self, name: str) -> dict[str, object]:
-        return {"key": self.keys[name], "bytes": (self.path / name).stat().st_size}
+        return {"key": self.keys[name], "bytes": size_of(self.path / name)}
 
     def _files(self) -> dict[str, Any]:
         return read_receipt(self.path)["files"]

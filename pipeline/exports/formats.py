@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from data.errors import InputError
-from pipeline.exports import document, video
+from pipeline.exports import chapters, document, pages, stills, timelines, video
 from pipeline.exports.summary import Summary
 from pipeline.progress import Progress
 
@@ -21,13 +21,22 @@ class Format:
 FORMATS = {
     "summary.mp4": Format(video.VERSION, video.write_summary, is_default=True),
     "summary.json": Format(document.VERSION, document.write, is_default=True, needs_shots=False),
+    "report.html": Format(pages.VERSION, pages.write_report, is_default=True, needs_shots=False),
+    "storyboard.jpg": Format(stills.VERSION, stills.write_storyboard),
+    "summary.otio": Format(timelines.VERSION, timelines.write_otio),
+    "summary.edl": Format(timelines.VERSION, timelines.write_edl),
+    "summary.fcpxml": Format(timelines.VERSION, timelines.write_fcpxml),
+    "chapters.vtt": Format(chapters.VERSION, chapters.write, needs_shots=False),
+    "clips": Format(video.VERSION, video.write_clips),
+    stills.THUMBNAIL: Format(stills.VERSION, stills.write_thumbnail, needs_shots=False),
 }
+_OFFERED = [name for name in FORMATS if name != stills.THUMBNAIL]  # that is for a folder's index
 
 
 def parse_formats(text: str) -> list[str]:
     names = [name for part in text.lower().split(",") if (name := part.strip())]
     for name in names:
-        if name not in (*FORMATS, "all"):
-            raise InputError(f"--formats {name!r} is unknown; use {', '.join(FORMATS)} or all")
+        if name not in (*_OFFERED, "all"):
+            raise InputError(f"--formats {name!r} is unknown; use {', '.join(_OFFERED)} or all")
     names = names or [name for name, own in FORMATS.items() if own.is_default]
-    return [name for name in FORMATS if "all" in names or name in names]
+    return [name for name in _OFFERED if "all" in names or name in names]

@@ -9,6 +9,7 @@ from zlib import crc32
 import numpy as np
 
 from data.records import Moments, Selection, Shots, Timeline
+from data.times import format_time
 from data.videos import CLIP_SUFFIX
 from pipeline.moments.search import MATCH_THRESHOLD
 from pipeline.summary.footage import Footage
@@ -65,17 +66,13 @@ def as_document(query: str, matches: list[Match], clips: Path | None) -> dict[st
 
 def as_text(query: str, matches: list[Match], clips: Path | None) -> str:
     lines = [
-        f"{match.score:.2f}  {_clock(match.start_seconds)} - {_clock(match.end_seconds)}  "
+        f"{match.score:.2f}  {format_time(match.start_seconds)} - "
+        f"{format_time(match.end_seconds)}  "
         + _printable(match.video)
         + (f"  -> {_printable(clips / match.clip_name)}" if clips else "")
         for match in matches
     ]
     return "\n".join(lines) or no_match(query)
-
-
-def _clock(seconds: float) -> str:
-    minutes, tenths = divmod(round(10 * seconds), 600)
-    return f"{minutes // 60}:{minutes % 60:02}:{tenths / 10:04.1f}"
 
 
 def _printable(path: Path) -> str:

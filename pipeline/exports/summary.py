@@ -1,13 +1,27 @@
 """All that the exports of one summary draw on."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
-from data.records import Keywords, Regions, Scores, Selection, Timeline, VideoInfo, sample_times
+from data.cache import Entry
+from data.records import (
+    SAMPLES_PER_SECOND,
+    Keywords,
+    Moments,
+    Regions,
+    Scores,
+    Selection,
+    Timeline,
+    VideoInfo,
+)
+from pipeline.summary.footage import BLANK_FLATNESS
 
 _KEYWORDS_SHOWN = 8
+_WORDS_IN_A_NAME = 3
 
 
 @dataclass(frozen=True)
@@ -20,6 +34,10 @@ class Summary:
     all_keywords: Keywords
     scores: Scores
     selection: Selection
+    shot_edges: np.ndarray
+    frames: Entry
+    moments: Moments | None
+    formats: Sequence[str]  # all that are asked for
 
     @property
     def keywords(self) -> list[str]:
@@ -34,8 +52,30 @@ class Summary:
 
     def keyframe(self, start: float, end: float) -> int:
         """A shot's best sample, among those that the detector saw if it has any."""
-        times, rows = sample_times(self.timeline.sample_count), self.regions.row_of_sample
-        first = min(int(times.searchsorted(start - 1e-4)), len(times) - 1)
-        inside = np.arange(first, max(first + 1, int(times.searchsorted(end - 1e-4))))
+        inside, rows = self._samples(start, end), self.regions.row_of_sample
         detected = (inside == 0) | (rows[inside] != rows[inside - 1])
         return int(inside[np.argmax(self.scores.values[inside] + detected)])
+
+    def seen_in(self, sample: int) -> list[str]:
+        return self._leading(self.all_keywords.presence[self.regions.row_of_sample[sample]], 8)
+
+    def name_of(self, start: float, end: float) -> str:
+        """What a part shows. Things that the whole video shows count for less."""
+        samples = self._samples(start, end)
+        if self.timeline.flatness[samples].min() >= BLANK_FLATNESS:
+            return "Blank"
+        presence = self.all_keywords.presence[self.regions.row_of_sample[samples]].mean(axis=0)
+        words = self._leading(presence * (1 - self._usual / 2), _WORDS_IN_A_NAME)
+        return ", ".join(words).capitalize() or "Untitled"
+
+    def _leading(self, weights: np.ndarray, count: int) -> list[str]:
+        order = np.argsort(-weights, kind="stable")[:count]
+        return [self.regions.names[label] for label in order if weights[label] > weights.max() / 4]
+
+    def _samples(self, start: float, end: float) -> np.ndarray:
+        first, stop = np.ceil(SAMPLES_PER_SECOND * (np.array([start, end]) - 1e-4)).astype(int)
+        return np.arange(first, max(stop, first + 1)).clip(max=self.timeline.sample_count - 1)
+
+    @cached_property
+    def _usual(self) -> np.ndarray:
+        return self.all_keywords.presence.mean(axis=0)

@@ -5,7 +5,9 @@ of the source. Sound is cut to the sample and encoded once, so it cannot drift f
 """
 
 import math
+import re
 import tempfile
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from fractions import Fraction
@@ -17,6 +19,7 @@ import numpy as np
 
 from data.records import Selection, Timeline, VideoInfo
 from pipeline.exports.summary import Summary
+from pipeline.exports.text import printable
 from pipeline.media import process
 from pipeline.media.filters import tone_mapped
 from pipeline.progress import Progress, no_progress
@@ -44,9 +47,17 @@ class _Cut:
 
 
 def write_summary(summary: Summary, target: Path, progress: Progress) -> None:
-    export_video(
-        summary.source, summary.info, summary.timeline, summary.selection, target, progress
-    )
+    names = [summary.name_of(start, end) for start, end, _ in summary.shots]
+    source = summary.source, summary.info, summary.timeline
+    export_video(*source, summary.selection, target, progress, names)
+
+
+def write_clips(summary: Summary, target: Path, progress: Progress) -> None:
+    target.mkdir()
+    for number, shot in enumerate(summary.shots, start=1):
+        alone, path = Selection(*np.array(shot)[:, None]), target / f"shot-{number:03}.mp4"
+        export_video(summary.source, summary.info, summary.timeline, alone, path)
+        progress(number / len(summary.shots))
 
 
 def export_video(
@@ -56,7 +67,9 @@ def export_video(
     selection: Selection,
     target: Path,
     progress: Progress = no_progress,
+    names: Sequence[str] = (),
 ) -> None:
+    """With `names`, each shot is a chapter."""
     rate = _output_rate(info)
     cuts = _cuts(timeline, selection, rate)
     task = f"cut {str(source)!r}"
@@ -66,7 +79,7 @@ def export_video(
         def encode(number: int) -> None:
             cut = cuts[number]
             outputs = [_picture(source, info, timeline, cut, rate, f"{number}.mp4")]
-            if info.audio_stream is not None:
+            if info.sound:
                 outputs.append(_sound(source, info, timeline, cut, f"{number}.pcm"))
             process.run(outputs, task, folder, cut.end_seconds - cut.start_seconds)
 
@@ -76,12 +89,28 @@ def export_video(
                 progress(done / (len(cuts) + 1))
         finally:
             pool.shutdown(cancel_futures=True)
-        process.run(
-            [_joined(folder, info, cuts, rate, target)],
-            task,
-            folder,
-            selection.duration_seconds / 30,
-        )
+        command = process.ffmpeg_command([_joined(folder, info, cuts, rate, target)])
+        # Chapters come from an input that gives no stream, which ffmpeg-python cannot express.
+        (folder / "chapters.txt").write_text(_chapters(selection, names), "utf-8")
+        last_input = len(command) - command[::-1].index("-i") + 1
+        command[last_input:last_input] = ["-f", "ffmetadata", "-i", "chapters.txt"]
+        with process.running(command, task, folder, (), selection.duration_seconds) as muxer:
+            muxer.read()
+
+
+def _chapters(selection: Selection, names: Sequence[str]) -> str:
+    ends = np.round(1000 * np.cumsum(selection.end_seconds - selection.start_seconds))
+    lines = [";FFMETADATA1"]
+    for start, end, name in zip([0, *ends], ends, names, strict=False):
+        title = re.sub(r"[=;#\\]", r"\\\g<0>", printable(name))
+        lines += [
+            "[CHAPTER]",
+            "TIMEBASE=1/1000",
+            f"START={start:.0f}",
+            f"END={end:.0f}",
+            f"title={title}",
+        ]
+    return "\n".join(lines) + "\n"
 
 
 def _output_rate(info: VideoInfo) -> Fraction:
@@ -149,14 +178,15 @@ def _picture(
 
 
 def _sound(source: Path, info: VideoInfo, timeline: Timeline, cut: _Cut, name: str) -> Any:
+    assert info.sound
     opened = _open_at(source, info, timeline, cut.start_seconds - 0.5)  # decoders need a run-up
     return (
-        opened[str(info.audio_stream)]
+        opened[str(info.sound.stream)]
         .filter("asetpts", f"PTS-({cut.start_seconds:.6f})/TB")
         .filter("atrim", start=0, end=f"{cut.sample_count / _SAMPLE_RATE + 0.01:.6f}")
         # Gaps and a late start become silence, so that every sample keeps its time.
         .filter("aresample", first_pts=0, min_hard_comp=0.01, **{"async": 1})
-        .output(name, f="s16le", ar=_SAMPLE_RATE, ac=min(info.audio_channels, 2))
+        .output(name, f="s16le", ar=_SAMPLE_RATE, ac=min(info.sound.channels, 2))
     )
 
 
@@ -169,8 +199,8 @@ def _joined(folder: Path, info: VideoInfo, cuts: list[_Cut], rate: Fraction, tar
         )
     )
     streams = [ffmpeg.input("cuts.txt", f="concat").video]
-    if info.audio_stream is not None:
-        channels = min(info.audio_channels, 2)
+    if info.sound:
+        channels = min(info.sound.channels, 2)
         with (folder / "sound.pcm").open("wb") as track:
             for number, cut in enumerate(cuts):
                 _append_sound(track, folder / f"{number}.pcm", cut.sample_count, channels)

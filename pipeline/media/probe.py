@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -42,7 +43,7 @@ def probe(path: Path) -> VideoInfo:
             f"the picture in {str(path)!r} cannot be decoded, or is past the limit of 8192 x 8192; "
             "check that the video plays, or scale it down"
         )
-    audio = sounds[0] if sounds else {}
+    tracks = sorted(sounds, key=lambda stream: stream["index"])
     rotation = sum(round(side.get("rotation", 0)) for side in video.get("side_data_list", []))
     size = video["width"], video["height"]
     wide, tall = map(int, video.get("sample_aspect_ratio", "1:1").split(":"))
@@ -53,8 +54,9 @@ def probe(path: Path) -> VideoInfo:
     return VideoInfo(
         container=headers["format"]["format_name"].split(",")[0],
         video_stream=video["index"],
-        audio_stream=audio.get("index"),
-        audio_channels=audio.get("channels", 0),
+        audio_streams=[[s["index"], s["channels"], int(s["sample_rate"])] for s in tracks],
+        audio_track=tracks.index(sounds[0]) + 1 if sounds else 0,
+        timecode=_timecode([video, headers["format"], *headers["streams"]]),
         width=width,
         height=height,
         aspect_ratio=aspect,
@@ -89,6 +91,12 @@ def _streams(headers: dict[str, Any], kind: str) -> list[dict[str, Any]]:
     """The streams of a kind, starting with the one that a player would choose."""
     streams = [stream for stream in headers["streams"] if stream.get("codec_type") == kind]
     return sorted(streams, key=lambda stream: not stream["disposition"]["default"])
+
+
+def _timecode(places: list[dict[str, Any]]) -> str:
+    tags = (tag for place in places for tag in place.get("tags", {}).items())
+    found = (value for name, value in tags if name.lower() == "timecode")
+    return next((v for v in found if re.fullmatch(r"(?a)\d\d:\d\d:\d\d[:;]\d{2,3}", v)), "")
 
 
 def _frame_rate(video: dict[str, Any]) -> Fraction:

@@ -34,6 +34,8 @@ class Focus:
                 end = inner[-1] if end - inner[-1] < _SLIVER_SECONDS else end
             belief[slice(*footage.steps_between(start, end))] = score
         usable = belief > 0
+        if not usable.any():
+            return replace(footage, usable=usable), appeal
         saliency = self.saliency[footage.sample_of_step.clip(max=len(self.saliency) - 1)]
         low, high = saliency[usable].min(), saliency[usable].max()
         steered = appeal / 2 + (saliency - low) / max(high - low, 1) + 10 * (belief - belief.max())

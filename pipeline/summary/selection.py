@@ -11,7 +11,9 @@ from itertools import groupby, pairwise
 
 import numpy as np
 
+from data.errors import InputError
 from data.records import FrameEmbeddings, Scores, Selection, Shots, Timeline
+from pipeline.summary.corrections import Corrections
 from pipeline.summary.focus import Focus
 from pipeline.summary.footage import BLANK_FLATNESS, Footage
 
@@ -56,6 +58,7 @@ def select_shots(
     scores: Scores,
     budget_seconds: float,
     focus: Focus | None = None,
+    corrections: Corrections | None = None,
 ) -> Selection:
     """With a focus, only its spans are used, and the budget is a ceiling."""
     footage = Footage.of(timeline, shots)
@@ -63,14 +66,20 @@ def select_shots(
     appeal = _appeal(footage, step_scores, timeline.changed[footage.sample_of_step])
     if focus:
         footage, appeal = focus.applied(footage, appeal)
+    footage, kept = (corrections or Corrections([], [])).applied(footage)
+    spans = [_Span(first, stop, 0, Grade.FRESH) for first, stop in kept]
+    budget = budget_seconds - sum(footage.seconds(*edges) for edges in kept)
     usable = [edges for edges in pairwise(footage.shot_edges) if footage.usable[edges[0]]]
-    if budget_seconds >= sum(footage.seconds(*edges) for edges in usable) - _TOLERANCE:
-        spans = [_Span(first, stop, 0, Grade.FRESH) for first, stop in usable]
-    else:
-        pieces = _pieces(footage, budget_seconds)
-        taken = _take(pieces, footage, appeal, embeddings.per_sample(), budget_seconds)
-        spans = _joined(taken)
-        _trim(spans, footage, appeal, budget_seconds)
+    if budget >= sum(footage.seconds(*edges) for edges in usable) - _TOLERANCE:
+        spans += [_Span(first, stop, 0, Grade.FRESH) for first, stop in usable]
+    elif usable and (budget >= MIN_SHOT_SECONDS or not kept):
+        pieces = _pieces(footage, budget)
+        taken = _joined(_take(pieces, spans, footage, appeal, embeddings.per_sample(), budget))
+        _trim(taken, footage, appeal, budget)
+        spans += taken
+    if not spans and not focus:
+        raise InputError("--drop leaves nothing to summarize; drop less")
+    spans.sort(key=lambda span: span.first)
     return Selection(
         start_seconds=footage.ticks[[span.first for span in spans]],
         end_seconds=footage.ticks[[span.stop for span in spans]],
@@ -118,12 +127,20 @@ def _pieces(footage: Footage, budget: float) -> list[_Span]:
 
 
 def _take(
-    pieces: list[_Span], footage: Footage, appeal: np.ndarray, vectors: np.ndarray, budget: float
+    pieces: list[_Span],
+    kept: list[_Span],
+    footage: Footage,
+    appeal: np.ndarray,
+    vectors: np.ndarray,
+    budget: float,
 ) -> list[_Span]:
     """Gives pieces in the order taken. They may pass the budget."""
-    samples = [np.unique(footage.sample_of_step[piece.first : piece.stop]) for piece in pieces]
+    samples = [
+        np.unique(footage.sample_of_step[piece.first : piece.stop]) for piece in pieces + kept
+    ]
     looks = np.stack([vectors[own].mean(axis=0) for own in samples])
     looks /= np.linalg.norm(looks, axis=1, keepdims=True)
+    looks, kept_looks = np.split(looks, [len(pieces)])
     # Likeness is 0 for a typical pair of this video's pieces, and 1 for equal ones.
     typical = min(float(np.square(looks.mean(axis=0)).sum()), 0.9)
     values = np.array([appeal[piece.first : piece.stop].mean() for piece in pieces])
@@ -135,7 +152,7 @@ def _take(
     duration = np.diff(footage.ticks)[footage.usable].sum()
     spacing = duration / len(pieces) * duration / budget  # between pieces, were they spread evenly
 
-    likeness = np.zeros(len(pieces))
+    likeness = ((looks @ kept_looks.T).max(axis=1, initial=typical) - typical) / (1 - typical)
     crowding = np.zeros(len(pieces))
     is_taken = np.zeros(len(pieces), bool)
     taken: list[_Span] = []

@@ -6,13 +6,13 @@ import pytest
 from data import content
 from data.cache import Entry
 from data.errors import InputError
-from data.records import FrameEmbeddings, Keywords
+from data.records import Captions, FrameEmbeddings
 
 
 def test_records_round_trip_and_rows_append(tmp_path):
     entry = Entry(tmp_path, "stage", "abcd")
-    entry.save(Keywords(["café", "<b>"]))
-    assert entry.load(Keywords).words == ["café", "<b>"]
+    entry.save(Captions(["café", "<b>"]))
+    assert entry.load(Captions).sentences == ["café", "<b>"]
 
     rows = np.arange(3000, dtype=np.float16).reshape(-1, 3)
     with entry.writing() as writer:

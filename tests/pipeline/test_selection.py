@@ -2,12 +2,13 @@ import numpy as np
 import pytest
 
 from data.records import FrameEmbeddings, Scores, Shots, Timeline
+from pipeline.summary.corrections import Corrections
 from pipeline.summary.selection import select_shots
 
 BLANK = -1
 
 
-def select(shots, budget, rate=25.0, scores=None):
+def select(shots, budget, rate=25.0, scores=None, **options):
     """Each shot is its seconds, its subject and its score. Equal subjects look the same."""
     seconds, subjects, shot_scores = map(np.array, zip(*shots, strict=True))
     edges = np.append(0, np.maximum(1, np.round(seconds * rate)).cumsum()) / rate
@@ -17,7 +18,9 @@ def select(shots, budget, rate=25.0, scores=None):
     timeline = Timeline(edges[-1], 0, frames, 0 * frames, edges[1:-1], shot >= 0, flatness)
     embeddings = FrameEmbeddings(subjects[shot], np.eye(subjects.max() + 2))
     values = shot_scores[shot] if scores is None else scores(len(shot))
-    chosen = select_shots(timeline, Shots(edges), embeddings, Scores(values[:, None], shot), budget)
+    chosen = select_shots(
+        timeline, Shots(edges), embeddings, Scores(values[:, None], shot), budget, **options
+    )
     return chosen, edges, edges.searchsorted(chosen.start_seconds + 1e-6) - 1
 
 
@@ -85,3 +88,18 @@ def test_blank_footage_is_only_a_last_resort():
 
 def test_a_budget_under_one_frame_still_gives_a_frame():
     assert select([(5, 0, 1)], 0.001)[0].duration_seconds == pytest.approx(0.04)
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_kept_ranges_are_in_and_dropped_ones_out(seed):
+    random = np.random.default_rng(seed)
+    shots = [(random.uniform(4, 9), subject, random.random()) for subject in range(15)]
+    ranges = random.permutation(np.sort(random.choice(60, 6, replace=False)).reshape(3, 2)).tolist()
+    budget = random.uniform(5, 30)
+    chosen = select(shots, budget, corrections=Corrections(ranges[:1], ranges[1:]))[0]
+    inside = [
+        (chosen.end_seconds.clip(*own) - chosen.start_seconds.clip(*own)).sum() for own in ranges
+    ]
+    kept = ranges[0][1] - ranges[0][0]
+    assert inside == pytest.approx([kept, 0, 0])
+    assert chosen.duration_seconds <= max(budget, kept) + 1e-6

@@ -38,7 +38,7 @@ def test_each_showing_is_found_to_the_frame_from_the_summarys_cache(folder, enco
     assert sorted(spans("story.mp4", CAT)) == [(2, 6.12), (13.68, 17.8)]
     assert stages_added(folder / "cache", before) == {"moments"}
     result = find("story.mp4", COFFEE, "--top", 1, PYTHONPROFILEIMPORTTIME=1)
-    assert "0:00:09.5 - 0:00:13.7" in result.stdout
+    assert "0:09.5 - 0:13.7" in result.stdout
     assert (" torch\n" in result.stderr) == (encoders[0].backend.device == "cuda")
 
 

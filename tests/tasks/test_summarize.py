@@ -56,7 +56,8 @@ def test_only_what_is_stale_is_redone(folder):
     first = summarize()
     assert stages_added(cache, before) == {"selection"}
     assert first.stdout.split() == [
-        str(out / "story.mp4.summary" / name) for name in ("summary.mp4", "summary.json")
+        str(out / "story.mp4.summary" / name)
+        for name in ("summary.mp4", "summary.json", "report.html")
     ]
     assert "Exporting" in first.stderr
 

@@ -16,13 +16,15 @@ import luigi
 
 from data.cache import make_key
 from data.errors import InputError, SetupError
-from data.files import write_text
+from data.files import check_replaceable, write_text
 from data.videos import video_names
-from pipeline.exports.archive import DONE, FAILED, INDEX, Archive, Standing
+from pipeline.exports import pages
+from pipeline.exports.archive import DONE, FAILED, INDEX, INDEX_PAGE, Archive, Standing
+from pipeline.exports.formats import parse_formats
 from pipeline.media import process
-from tasks.archive_worker import Job, Result, work
+from tasks.folder_worker import Job, Result, work
 from tasks.parameters import CountParameter, PathParameter, WordsParameter
-from tasks.summarize import Summarize
+from tasks.summarize_video import Summarize
 
 
 class SummarizeFolder(Summarize):
@@ -38,11 +40,13 @@ class SummarizeFolder(Summarize):
     def plan(self) -> list[Any]:
         if not Path(self.folder).is_dir():
             raise InputError(f"{self.folder!r} is not a folder; check the path")
-        if self.title or self.captions:
+        if self.title or self.captions or self.keep or self.drop:
             raise InputError(
-                "--title and --captions describe one video; leave them out for a folder"
+                "--title, --captions, --keep and --drop are for one video; leave them out"
             )
         self.check_settings()
+        check_replaceable(str(Path(self.out, INDEX)), "--out", '^{"format": [0-9]+, "folder"')
+        check_replaceable(str(Path(self.out, INDEX_PAGE)), "--out", pages.MARK)
         if not self._before:
             raise InputError(f"there are no videos in {self.folder!r}; check the path and patterns")
         return []
@@ -54,7 +58,7 @@ class SummarizeFolder(Summarize):
         return (
             not (self.force and not self._after)
             and all(own.status == DONE for own in standings)
-            and not self._stale_indexes(standings)
+            and self._index_is_current(standings)
         )
 
     def finish(self) -> None:
@@ -73,20 +77,25 @@ class SummarizeFolder(Summarize):
             if name in causes and standings[name].status != DONE:  # a full disk keeps no record
                 standings[name] = Standing(name, FAILED, {"cause": causes[name]}, False)
         self._after = list(standings.values())
-        for name, text in self._stale_indexes(self._after).items():
-            write_text(Path(self.out, name), text)
+        if waiting or not self._index_is_current(self._after):
+            self._write_index(self._after)
         if stop:
             raise SetupError(stop)
         if any(own.status != DONE for own in self._after):
-            raise InputError(f"{self._counts()}; the causes are in {Path(self.out, INDEX)}")
+            raise InputError(f"{self._counts()}; the causes are in {Path(self.out, INDEX_PAGE)}")
 
     def outcome(self) -> str:
         if self.dry_run:
             waiting = [own.name for own in self._before if self.force or not own.is_settled]
             return "\n".join([*waiting, f"{len(waiting)} of {len(self._before)} would be done."])
+        if self.json:
+            return Path(self.out, INDEX).read_text("utf-8").strip()
         if not self._after and not sys.stdout.isatty():
             return ""  # so that cron sends no mail
-        return f"{self._counts()}\n{Path(self.out, INDEX)}"
+        return f"{self._counts()}\n{Path(self.out, INDEX_PAGE)}"
+
+    def salvage(self) -> bool:
+        return bool(self.json and self._after)
 
     @cached_property
     def archive(self) -> Archive:
@@ -111,9 +120,19 @@ class SummarizeFolder(Summarize):
         )
         return ", ".join(f"{counts[kind]} {kind}" for kind in ("done", "unchanged", "failed"))
 
-    def _stale_indexes(self, standings: list[Standing]) -> dict[str, str]:
-        path, text = Path(self.out, INDEX), self.archive.index_text(standings)
-        return {} if path.exists() and path.read_text("utf-8") == text else {INDEX: text}
+    def _index_is_current(self, standings: list[Standing]) -> bool:
+        path = Path(self.out, INDEX)
+        if not (path.exists() and Path(self.out, INDEX_PAGE).exists()):
+            return False
+        return path.read_text("utf-8") == self.archive.index_text(standings)
+
+    def _write_index(self, standings: list[Standing]) -> None:
+        formats = parse_formats(self.formats)
+        page = self.archive.index_page(
+            standings, "report.html" if "report.html" in formats else formats[0]
+        )
+        write_text(Path(self.out, INDEX_PAGE), page)
+        write_text(Path(self.out, INDEX), self.archive.index_text(standings))
 
     def _results(self, names: list[str]) -> Iterator[Result]:
         if not names:
@@ -129,7 +148,7 @@ def _in_processes(job: Job, count: int) -> Iterator[Result]:
     """Each process loads the models once, and keeps to its own share of the cores."""
     reading_end, writing_end = os.pipe()
     # -P keeps a `data` or `tasks` of the user's, in the working folder, from hiding ours.
-    command = process.tied_to_us([sys.executable, "-P", "-m", "tasks.archive_worker"])
+    command = process.tied_to_us([sys.executable, "-P", "-m", "tasks.folder_worker"])
     threads = str(max(1, (os.cpu_count() or 1) // count))
     environment = os.environ | {"OMP_NUM_THREADS": threads, "OPENBLAS_NUM_THREADS": threads}
     children = []

@@ -1,5 +1,6 @@
 """SummarizeVideo: checks what the user asked for, and exports the results."""
 
+import json
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,9 +13,10 @@ from data.content import check_unchanged, content_hash
 from data.errors import InputError
 from data.files import check_writable, sweep
 from data.length import DEFAULT_LENGTH, Length
-from data.records import Keywords, Regions, Scores, Selection, Timeline, VideoInfo
+from data.records import Keywords, Moments, Regions, Scores, Selection, Shots, Timeline, VideoInfo
 from data.videos import RESULT_SUFFIX
 from models.videograph.config import USER_GUIDES
+from pipeline.exports import document, stills
 from pipeline.exports.folder import ResultFolder, read_receipt
 from pipeline.exports.formats import FORMATS, parse_formats
 from pipeline.exports.matches import no_match
@@ -22,14 +24,15 @@ from pipeline.exports.summary import Summary
 from pipeline.media.probe import check_readable
 from pipeline.moments.clips import clean_query
 from pipeline.summary.compatibility import choose_checkpoint, video_features
+from pipeline.summary.corrections import Corrections
 from tasks.analysis import DetectRegions, Probe, SampleFrames
 from tasks.base import Request
 from tasks.guides import FindKeywords
-from tasks.matching import match_settings
-from tasks.parameters import PathParameter
-from tasks.scoring import ScoreFrames, SelectShots
+from tasks.matching import MatchQuery, match_settings
+from tasks.parameters import CountParameter, PathParameter
+from tasks.scoring import FindShots, ScoreFrames, SelectShots
 
-_SOURCES = (Probe, SampleFrames, DetectRegions, FindKeywords, ScoreFrames)
+_SOURCES = (Probe, SampleFrames, DetectRegions, FindKeywords, ScoreFrames, FindShots)
 
 
 class Summarize(Request):
@@ -44,11 +47,16 @@ class Summarize(Request):
     captions = PathParameter(default="", description="a text, SRT or VTT file, as the guide")
     checkpoint = PathParameter(default="", description="weights from 'videograph train summary'")
     moment_checkpoint = PathParameter(default="", description="the QD-DETR for --query")
+    keep = luigi.Parameter(default="", description="time ranges that must be in, as 1:05-1:20,...")
+    drop = luigi.Parameter(default="", description="time ranges that must be left out")
+    audio_track = CountParameter(default=0, description="which sound to use, counting from 1")
+    json = luigi.BoolParameter(description="print the result as JSON")
     force = luigi.BoolParameter(description="redo every stage, even if it is cached")
     dry_run = luigi.BoolParameter(description="say what would be done, and do nothing")
 
     def check_settings(self) -> None:
         Length.parse(self.length)
+        Corrections.parse(self.keep, self.drop)
         super().check_settings()
         check_writable(Path(self.out), "--out")
         sweep(Path(self.out))
@@ -70,10 +78,11 @@ class Summarize(Request):
         )
 
     def export_keys(self, selection: SelectShots) -> dict[str, str]:
-        inputs = [selection.entry.key, selection.clone(FindKeywords).entry.key, selection.video]
-        return {
-            name: make_key(FORMATS[name].version, inputs) for name in parse_formats(self.formats)
-        }
+        names, keywords = parse_formats(self.formats), selection.clone(FindKeywords).entry.key
+        inputs = [selection.entry.key, keywords, selection.video, self.audio_track]
+        # A report has a player only if there is a video to play.
+        extras = {"report.html": "summary.mp4" in names}
+        return {name: make_key(FORMATS[name].version, inputs, extras.get(name)) for name in names}
 
     def _guide(self) -> tuple[str, list[str]]:
         """The kind of guide that the flags ask for, if any, and the user's own text for it."""
@@ -96,10 +105,14 @@ class SummarizeVideo(Summarize):
         return self.selection_for(self.video, content_hash(Path(self.video), Path(self.cache)))
 
     def results(self) -> ResultFolder:
-        keys = self.export_keys(self.selection())
-        path = Path(self.out, (self.name or Path(self.video).name) + RESULT_SUFFIX)
+        keys, path = self.export_keys(selection := self.selection()), self._folder
+        if self.name:  # it has a place in a folder's index
+            keys[stills.THUMBNAIL] = make_key(
+                stills.VERSION, selection.clone(ScoreFrames).entry.key
+            )
+        has_no_match = self._has_no_match()
         # With no match, an earlier query's video must not pass for this one's.
-        unmade = [name for name, own in FORMATS.items() if own.needs_shots and self._has_no_match()]
+        unmade = [name for name, own in FORMATS.items() if own.needs_shots and has_no_match]
         return ResultFolder(
             Path(self.out), path, {n: keys[n] for n in keys if n not in unmade}, unmade
         )
@@ -124,36 +137,44 @@ class SummarizeVideo(Summarize):
 
     def summary(self) -> Summary:
         stage = self.selection()
-        info, frames, regions, keywords, scores = (stage.clone(kind).entry for kind in _SOURCES)
+        info, frames, regions, keywords, scores, shots = (
+            stage.clone(kind).entry for kind in _SOURCES
+        )
         return Summary(
             Path(self.video),
             stage.query or None,
-            info.load(VideoInfo),
+            info.load(VideoInfo).with_audio_track(self.audio_track),
             frames.load(Timeline),
             regions.load(Regions),
             keywords.load(Keywords),
             scores.load(Scores),
             stage.entry.load(Selection),
+            shots.load(Shots).edge_seconds,
+            frames,
+            stage.clone(MatchQuery).entry.load(Moments) if self.query else None,
+            parse_formats(self.formats),
         )
+
+    def repaired_summary(self) -> Summary:
+        """Also when the cache has dropped what the results were made from."""
+        return self.with_repairs(self.summary)
+
+    def files(self) -> dict[str, Path]:
+        results = self.results()
+        return {name: results.path / name for name in results.keys}
 
     def details(self) -> dict[str, Any]:
         """What a folder's index says of this video."""
-        found: dict[str, Any] = {}
-        kept = read_receipt(self.results().path)["note"].get("details")
-
-        def describe() -> None:
-            summary = self.summary()
-            found.update(
-                duration=summary.timeline.duration_seconds,
-                summary_duration=round(summary.selection.duration_seconds, 3),
-                keywords=summary.keywords,
-                damage=summary.timeline.damage or None,
-            )
-
         # Publishing clears the note, so one that is there describes these very files.
-        if not kept:
-            self.with_repairs(describe)
-        return kept or found
+        if kept := read_receipt(self._folder)["note"].get("details"):
+            return dict(kept)
+        summary = self.repaired_summary()
+        return {
+            "duration": summary.timeline.duration_seconds,
+            "summary_duration": round(summary.selection.duration_seconds, 3),
+            "keywords": summary.keywords,
+            "damage": summary.timeline.damage or None,
+        }
 
     def outcome(self) -> str:
         results = self.results()
@@ -161,8 +182,15 @@ class SummarizeVideo(Summarize):
             stale = list(results.keys) if self.force else self._stale_names()
             stages = [task.stage for task in self.upstream() if self.force or not task.complete()]
             return f"Would make: {', '.join(sorted(stages) + stale)}" if stale else "Nothing to do."
-        lines = [str(results.path / name) for name in results.keys]
+        files = {name: str(path) for name, path in self.files().items()}
+        if self.json:
+            return json.dumps(document.as_document(self.repaired_summary()) | {"files": files})
+        lines = list(files.values())
         return "\n".join([no_match(self.query), *lines] if self._has_no_match() else lines)
+
+    @property
+    def _folder(self) -> Path:
+        return Path(self.out, (self.name or Path(self.video).name) + RESULT_SUFFIX)
 
     def _stale_names(self) -> list[str]:
         results = self.results()
@@ -175,8 +203,7 @@ class SummarizeVideo(Summarize):
         if selection.complete():
             return not len(selection.entry.load(Selection).scores)
         # The cache may have dropped it. Then a current summary.json with no video beside it tells.
-        path = Path(self.out, (self.name or Path(self.video).name) + RESULT_SUFFIX)
-        files, keys = read_receipt(path)["files"], self.export_keys(selection)
+        files, keys = read_receipt(self._folder)["files"], self.export_keys(selection)
         current = [name for name, key in keys.items() if files.get(name, {}).get("key") == key]
         return bool(current) and not any(FORMATS[n].needs_shots for n in files if n in FORMATS)
 

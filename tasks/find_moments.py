@@ -10,10 +10,10 @@ import luigi
 from data.cache import make_key
 from data.content import content_hash
 from data.errors import InputError
-from data.files import check_writable
-from data.records import Moments, Timeline, VideoInfo
+from data.files import check_replaceable, check_writable, write_text
+from data.records import SAMPLES_PER_SECOND, Moments, Timeline, VideoInfo
 from data.videos import find_videos
-from pipeline.exports import matches, video
+from pipeline.exports import matches, pages, stills, video
 from pipeline.exports.folder import ResultFolder
 from pipeline.exports.matches import Match
 from pipeline.media.probe import check_readable
@@ -29,15 +29,17 @@ class FindMoments(Request):
     top = CountParameter(default=10, description="how many moments to list")
     json = luigi.BoolParameter(description="print JSON")
     clips = PathParameter(default="", description="also write each moment as a video, here")
+    page = PathParameter(default="", description="also write a page of the matches, here")
     checkpoint = PathParameter(default="", description="ours or a published QD-DETR")
 
     def plan(self) -> list[Any]:
         self.check_settings()
-        if not self.top:
-            raise InputError("--top is 0; give 1 or more")
+        if self.top < 1:
+            raise InputError("--top is too small; give 1 or more")
         if self.clips:
             check_writable(Path(self.clips), "--clips")
-        needed = (Probe, SampleFrames) if self.clips else ()
+        check_replaceable(self.page, "--page", pages.MARK)
+        needed = (Probe, SampleFrames) if self.clips or self.page else ()
         return [
             *self._searches.values(),
             *(s.clone(k) for s in self._searches.values() for k in needed),
@@ -46,11 +48,18 @@ class FindMoments(Request):
     def is_done(self) -> bool:
         if not all(search.complete() for search in self._searches.values()):
             return False
-        found = self._matches()
+        found = self.matches()
+        page = Path(self.page)
+        if self.page and not (
+            page.exists() and page.read_bytes() == self._page(found).encode(errors="replace")
+        ):
+            return False
         return not self.clips or not self._clip_folder(found).stale_names()
 
     def finish(self) -> None:
-        found = self._matches()
+        found = self.matches()
+        if self.page:
+            write_text(Path(self.page), self._page(found))
         if not self.clips or not found:
             return
         folder = self._clip_folder(found)
@@ -76,12 +85,26 @@ class FindMoments(Request):
     def outcome(self) -> str:
         clips = Path(self.clips) if self.clips else None
         if self.json:
-            return json.dumps(matches.as_document(self.query, self._matches(), clips))
-        return matches.as_text(self.query, self._matches(), clips)
+            return json.dumps(matches.as_document(self.query, self.matches(), clips))
+        return matches.as_text(self.query, self.matches(), clips)
 
-    def _matches(self) -> list[Match]:
+    def matches(self) -> list[Match]:
         searched = ((path, s.entry) for path, s in self._searches.items() if s.entry.exists())
         return matches.best_matches(((path, e.load(Moments)) for path, e in searched), self.top)
+
+    def _page(self, found: list[Match]) -> str:
+        pictures: list[str] = []
+        for match in found:
+            search = self._searches[match.video]
+            frames, info = (
+                search.clone(SampleFrames).entry,
+                search.clone(Probe).entry.load(VideoInfo),
+            )
+            middle = int(SAMPLES_PER_SECOND * (match.start_seconds + match.end_seconds) / 2)
+            pictures += map(stills.data_url, stills.stills(frames, [middle], info.aspect_ratio))
+        return pages.render(
+            "matches.html", query=self.query, matches=list(zip(found, pictures, strict=True))
+        )
 
     def _clip_folder(self, found: list[Match]) -> ResultFolder:
         keys = {

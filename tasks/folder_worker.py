@@ -15,8 +15,8 @@ from data.locks import claim
 from models.errors import ModelError
 from pipeline.exports.archive import Archive, Standing
 from tasks.defaults import describe
-from tasks.running import build_quietly
-from tasks.summarize import SummarizeVideo
+from tasks.running import build_quietly, fresh_tasks
+from tasks.summarize_video import SummarizeVideo
 
 _TRIM_INTERVAL_SECONDS = 60
 
@@ -48,7 +48,7 @@ def work(job: Job) -> Iterator[Result]:
     busy: list[str] = []
     for wait, turn in ((False, names), (True, busy)):
         for name in turn:
-            with claim(archive.out, name, wait) as won:
+            with claim(archive.out, name, wait) as won, fresh_tasks():
                 if not won:
                     busy.append(name)
                     continue

@@ -1,0 +1,94 @@
+"""The pages: a summary's report, a folder's index, and a query's matches.
+
+Each is one file that needs no network. Templates escape every value.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from data.records import SAMPLES_PER_SECOND
+from data.times import format_time
+from pipeline.exports import document, stills
+from pipeline.exports.summary import Summary
+from pipeline.moments.search import MATCH_THRESHOLD
+from pipeline.progress import Progress
+
+VERSION = 1
+MARK = '<meta name="generator" content="VideoGraph">'
+_CURVE_POINTS = 800
+_OBJECTS_SHOWN = 5
+
+
+def write_report(summary: Summary, target: Path, progress: Progress) -> None:
+    content = document.as_document(summary)
+    samples = [round(shot["keyframe"]["time"] * SAMPLES_PER_SECOND) for shot in content["shots"]]
+    pictures = stills.stills(summary.frames, samples, summary.info.aspect_ratio)
+    shots = [
+        shot
+        | {
+            "picture": stills.data_url(picture),
+            "name": summary.name_of(shot["start"], shot["end"]),
+            "objects": _worth_showing(shot["keyframe"]["objects"], summary.seen_in(sample)),
+        }
+        for shot, sample, picture in zip(content["shots"], samples, pictures, strict=True)
+    ]
+    found = summary.moments
+    matches = (
+        zip(found.start_seconds, found.end_seconds, found.scores, strict=True) if found else ()
+    )
+    page = render(
+        "report.html",
+        summary=content,
+        name=summary.source.name,
+        shots=shots,
+        spans=[[shot["start"], shot["end"]] for shot in shots],
+        matches=[match for match in matches if match[2] >= MATCH_THRESHOLD],
+        curve=_curve(summary.scores.values),
+        aspect_ratio=summary.info.aspect_ratio,
+        has_video=bool(shots) and "summary.mp4" in summary.formats,
+    )
+    target.write_text(page, "utf-8", errors="replace")
+
+
+def render(template: str, **values: Any) -> str:
+    return str(_environment().get_template(template).render(values))
+
+
+@cache
+def _environment() -> Any:
+    import jinja2
+
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("pipeline.exports"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+    )
+    environment.filters["time"] = format_time
+    return environment
+
+
+def _worth_showing(
+    objects: Sequence[dict[str, Any]], likely: Sequence[str]
+) -> list[dict[str, Any]]:
+    """The most confident object of each likely name, with the most dominant last, on top."""
+    best = {own["name"]: own for own in reversed(objects)}
+    shown = [best[name] for name in likely if name in best][:_OBJECTS_SHOWN]
+    return sorted(shown, key=lambda own: own["dominance"])
+
+
+def _curve(values: np.ndarray) -> str:
+    """An SVG outline in a box of 1000 by 100. A long video keeps its peaks."""
+    starts = np.linspace(0, len(values), min(len(values), _CURVE_POINTS), endpoint=False).astype(
+        int
+    )
+    peaks = np.maximum.reduceat(values, starts)
+    heights = 92 - 84 * (peaks - peaks.min()) / (np.ptp(peaks) or 1)
+    points = " ".join(
+        f"{1000 * x / len(values):.1f},{y:.1f}" for x, y in zip(starts, heights, strict=True)
+    )
+    return f"0,100 {points} 1000,{heights[-1]:.1f} 1000,100"

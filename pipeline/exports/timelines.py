@@ -1,0 +1,151 @@
+"""The cut for an editing program: OpenTimelineIO, CMX 3600 EDL and FCPXML. All use the source."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+from xml.etree import ElementTree
+
+from pipeline.exports.summary import Summary
+from pipeline.exports.text import printable
+from pipeline.progress import Progress
+
+VERSION = 1
+_NTSC = Fraction(1000, 1001)
+_STANDARD_RATES = [Fraction(rate) for rate in (30, 25, 24, 60, 50)] + [
+    r * _NTSC for r in (30, 24, 60)
+]
+
+
+@dataclass(frozen=True)
+class Edit:
+    """Everything is counted in frames at `rate`. Source frames count from timecode zero."""
+
+    rate: Fraction
+    drops_frames: bool
+    media_start: int
+    media_length: int
+    events: list[tuple[int, int, int]]  # source start, record start, length
+
+    @classmethod
+    def of(cls, summary: Summary, rate: Fraction) -> "Edit":
+        own_rate, timecode = Fraction(summary.info.frame_rate), summary.info.timecode
+        start = round(frames_of_timecode(timecode, own_rate) * rate / own_rate)
+        events, position = [], 0
+        for first, stop, _ in summary.shots:
+            length = max(1, round(stop * rate) - round(first * rate))
+            events.append((start + round(first * rate), position, length))
+            position += length
+        length = max(round(summary.timeline.duration_seconds * rate), sum(events[-1][::2]) - start)
+        return cls(rate, _dropped_per_minute(timecode, rate) > 0, start, length, events)
+
+    def timecode(self, frame: int) -> str:
+        base = round(self.rate)
+        if self.drops_frames:
+            skip = base // 15
+            tens, rest = divmod(frame, 600 * base - 9 * skip)
+            frame += 9 * skip * tens + skip * max(0, (rest - skip) // (60 * base - skip))
+        seconds, frames = divmod(frame, base)
+        clock = f"{seconds // 3600 % 24:02}:{seconds // 60 % 60:02}:{seconds % 60:02}"
+        return f"{clock}{';' if self.drops_frames else ':'}{frames:02}"
+
+
+def frames_of_timecode(timecode: str, rate: Fraction) -> int:
+    """OpenTimelineIO reads timecode only at standard rates, and cameras write it at any."""
+    hours, minutes, seconds, frames = map(int, (timecode or "0:0:0:0").replace(";", ":").split(":"))
+    minutes += 60 * hours
+    skipped = _dropped_per_minute(timecode, rate) * (minutes - minutes // 10)
+    return (60 * minutes + seconds) * round(rate) + frames - skipped
+
+
+def standard_rate(rate: Fraction) -> Fraction:
+    """The rate itself, or the lowest standard multiple, or the highest divisor, or the nearest."""
+    multiples = [own for own in _STANDARD_RATES if (own / rate).denominator == 1]
+    divisors = [own for own in _STANDARD_RATES if (rate / own).denominator == 1]
+    nearest = min(_STANDARD_RATES, key=lambda own: abs(own - rate))
+    return min(multiples) if multiples else max(divisors, default=nearest)
+
+
+def write_otio(summary: Summary, target: Path, progress: Progress) -> None:
+    import opentimelineio as otio
+
+    edit = Edit.of(summary, Fraction(summary.info.frame_rate))
+
+    def frames(start: int, length: int) -> "otio.opentime.TimeRange":
+        times = (otio.opentime.RationalTime(count, float(edit.rate)) for count in (start, length))
+        return otio.opentime.TimeRange(*times)
+
+    name = printable(summary.source.name)
+    timeline = otio.schema.Timeline(f"Summary of {name}", global_start_time=frames(0, 0).start_time)
+    for kind in ("Video", "Audio")[: 1 + bool(summary.info.sound)]:
+        track = otio.schema.Track(f"{kind[0]}1", kind=kind)
+        for start, _, length in edit.events:
+            available = frames(edit.media_start, edit.media_length)
+            media = otio.schema.ExternalReference(summary.source.as_uri(), available)
+            track.append(otio.schema.Clip(name, media, frames(start, length)))
+        timeline.tracks.append(track)
+    target.write_text(timeline.to_json_string(), "utf-8")
+
+
+def write_edl(summary: Summary, target: Path, progress: Progress) -> None:
+    own_rate, sound = Fraction(summary.info.frame_rate), summary.info.sound
+    edit = Edit.of(summary, standard_rate(own_rate))
+    name = printable(summary.source.name)
+    tracks = "V" if not sound else "B" if sound.channels == 1 else "AA/V"
+    lines = [
+        f"TITLE: {f'Summary of {name}'[:63]}",
+        f"FCM: {'' if edit.drops_frames else 'NON-'}DROP FRAME",
+    ]
+    for number, (start, position, length) in enumerate(edit.events, start=1):
+        times = " ".join(map(edit.timecode, (start, start + length, position, position + length)))
+        lines += ["", f"{number:03}  AX       {tracks:5} C        {times}"]
+        lines += [f"* FROM CLIP NAME: {name}", f"* SOURCE FILE: {printable(str(summary.source))}"]
+        if number == 1:
+            lines.append(f"* TIMECODE RATE: {float(edit.rate):.5g} (SOURCE {float(own_rate):.5g})")
+    target.write_bytes("\r\n".join([*lines, ""]).encode())
+
+
+def write_fcpxml(summary: Summary, target: Path, progress: Progress) -> None:
+    info, name = summary.info, printable(summary.source.name)
+    media = Edit.of(summary, Fraction(info.frame_rate))
+    edit = Edit.of(summary, standard_rate(media.rate))
+
+    def add(parent: ElementTree.Element, tag: str, **values: object) -> ElementTree.Element:
+        return ElementTree.SubElement(parent, tag, {key: str(own) for key, own in values.items()})
+
+    def time(frames: int, clock: Edit = edit) -> str:
+        return f"{frames / clock.rate}s"
+
+    root = ElementTree.Element("fcpxml", version="1.9")
+    resources = add(root, "resources")
+    pixel = Fraction(info.aspect_ratio * info.height / info.width).limit_denominator(1000)
+    shape = {"paspH": pixel.numerator, "paspV": pixel.denominator} if pixel != 1 else {}
+    for key, clock in (("r1", edit), ("r2", media)):
+        size = {"width": info.width, "height": info.height}
+        add(resources, "format", id=key, frameDuration=time(1, clock), **size, **shape)
+    extent = {"start": time(media.media_start, media), "duration": time(media.media_length, media)}
+    asset = add(resources, "asset", id="r3", name=name, **extent, hasVideo=1, format="r2")
+    if info.sound:
+        asset.attrib |= {
+            "hasAudio": "1",
+            "audioSources": str(len(info.sounds)),
+            "audioChannels": str(sum(sound.channels for sound in info.sounds)),
+            "audioRate": str(info.sound.sample_rate),
+        }
+    add(asset, "media-rep", kind="original-media", src=summary.source.as_uri())
+
+    style = "DF" if edit.drops_frames else "NDF"
+    project = add(add(add(root, "library"), "event", name="VideoGraph"), "project", name=name)
+    total = time(sum(length for _, _, length in edit.events))
+    sequence = add(project, "sequence", format="r1", duration=total, tcStart="0s", tcFormat=style)
+    spine = add(sequence, "spine")
+    for (start, _, _), (_, position, length) in zip(media.events, edit.events, strict=True):
+        times = {"offset": time(position), "start": time(start, media), "duration": time(length)}
+        add(spine, "asset-clip", ref="r3", name=name, **times, format="r2", tcFormat=style)
+    ElementTree.indent(root)
+    heading = '<?xml version="1.0" encoding="UTF-8"?>\n<!DOCTYPE fcpxml>\n'
+    target.write_text(heading + ElementTree.tostring(root, "unicode") + "\n", "utf-8")
+
+
+def _dropped_per_minute(timecode: str, rate: Fraction) -> int:
+    is_ntsc = (rate / (30 * _NTSC)).denominator == 1
+    return round(rate) // 15 if is_ntsc and ";" in timecode else 0
