@@ -35,8 +35,7 @@ def data_url(picture: Image.Image) -> str:
 
 
 def write_thumbnail(summary: Summary, target: Path, progress: Progress) -> None:
-    best = int(np.argmax(summary.scores.values - (summary.timeline.flatness > 0.8)))
-    picture = next(stills(summary.frames, [best], summary.info.aspect_ratio))
+    picture = next(stills(summary.frames, [summary.best_sample()], summary.info.aspect_ratio))
     picture.thumbnail((256, 256))
     picture.save(target, "JPEG", quality=80)
 

@@ -51,10 +51,17 @@ class Summary:
         return list(zip(*(column.tolist() for column in columns), strict=True))
 
     def keyframe(self, start: float, end: float) -> int:
-        """A shot's best sample, among those that the detector saw if it has any."""
+        """A shot's best sample: if possible, one that the detector saw and that has movement."""
         inside, rows = self._samples(start, end), self.regions.row_of_sample
         detected = (inside == 0) | (rows[inside] != rows[inside - 1])
-        return int(inside[np.argmax(self.scores.values[inside] + detected)])
+        return int(
+            inside[np.argmax(self.scores.values[inside] + 2 * detected + self._moving[inside])]
+        )
+
+    def best_sample(self) -> int:
+        return int(
+            np.argmax(self.scores.values + self._moving - 2 * (self.timeline.flatness > 0.8))
+        )
 
     def seen_in(self, sample: int) -> list[str]:
         return self._leading(self.all_keywords.presence[self.regions.row_of_sample[sample]], 8)
@@ -75,6 +82,12 @@ class Summary:
     def _samples(self, start: float, end: float) -> np.ndarray:
         first, stop = np.ceil(SAMPLES_PER_SECOND * (np.array([start, end]) - 1e-4)).astype(int)
         return np.arange(first, max(stop, first + 1)).clip(max=self.timeline.sample_count - 1)
+
+    @cached_property
+    def _moving(self) -> np.ndarray:
+        """Changed, and about to change again: not the first sample of an empty scene."""
+        changed = self.timeline.changed
+        return changed & np.append(changed[1:], True)
 
     @cached_property
     def _usual(self) -> np.ndarray:

@@ -12,7 +12,9 @@ from models.qd_detr.config import MomentConfig
 from models.qd_detr.losses import RANKS
 from pipeline.moments.clips import Clips, Query
 from pipeline.moments.evaluation import Case
-from pipeline.moments.splicing import draw_splice, with_transitions
+from pipeline.moments.splicing import as_one_film, draw_splice, with_transitions
+
+_ONE_FILM, _ONE_TAKE = 0.45, 0.3  # chances for a splice, and for such a film
 
 
 @dataclass(frozen=True)
@@ -36,8 +38,15 @@ class CaptionedClips:
 
     def draw(self, clip_count: int, config: MomentConfig, random: np.random.Generator) -> Sample:
         length = int(clip_count * config.clip_seconds * SAMPLES_PER_SECOND)
-        splice = draw_splice(self.sample_counts, length, random)
-        vectors, joins = with_transitions(splice, splice.gather(self.vectors), random)
+        is_film = random.random() < _ONE_FILM
+        splice = draw_splice(self.sample_counts, length, random, 0.75 if is_film else 0.25)
+        vectors = splice.gather(self.vectors)
+        if is_film:
+            look = self.vectors[int(random.integers(len(self.vectors)))].mean(axis=0)
+            vectors = as_one_film(splice, vectors, look, random)
+        vectors, joins = with_transitions(splice, vectors, random)
+        if is_film and random.random() < _ONE_TAKE:
+            joins = joins[:0]
         duration, cuts = (
             len(vectors) / SAMPLES_PER_SECOND,
             splice.cut_seconds(self.cut_seconds, joins),

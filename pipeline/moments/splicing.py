@@ -10,8 +10,8 @@ from data.records import SAMPLES_PER_SECOND
 _MIN_SAMPLES = 2 * SAMPLES_PER_SECOND
 _BRISK_SAMPLES = 7 * SAMPLES_PER_SECOND
 # Chances for a whole splice, for a clip in it, and for a join.
-_BRISK, _REPEATED = 0.4, 0.25
-_TRIMMED, _STRETCHED, _FROZEN = 0.3, 0.15, 0.1
+_REPEATED = 0.25
+_TRIMMED, _STRETCHED, _FROZEN = 0.3, 0.06, 0.1
 _DISSOLVED, _CUT_MISSED = 0.12, 0.1
 
 
@@ -51,11 +51,18 @@ class Splice:
         return (np.union1d(inner, hard_joins) - 0.4) / SAMPLES_PER_SECOND  # between two samples
 
 
-def draw_splice(sample_counts: Sequence[int], length: int, random: np.random.Generator) -> Splice:
+def draw_splice(
+    sample_counts: Sequence[int],
+    length: int,
+    random: np.random.Generator,
+    brisk_chance: float = 0.25,
+) -> Splice:
     """About `length` samples. Clips vary in length and pace, and the target may come back."""
     order = random.permutation(len(sample_counts)).tolist()
     target = order[0]
-    is_brisk = random.random() < _BRISK  # short shots, as in an edited film
+    is_brisk = (
+        random.random() < brisk_chance or length < 2 * _BRISK_SAMPLES
+    )  # short shots, as in an edited film
     parts = [(target, _draw_part(sample_counts[target], is_brisk, random))]
     for clip in order[1:]:
         if sum(len(samples) for _, samples in parts) >= length + 4 * _MIN_SAMPLES:
@@ -90,6 +97,26 @@ def with_transitions(
     return vectors, np.array(hard, int)
 
 
+def as_one_film(
+    splice: Splice, vectors: np.ndarray, look: np.ndarray, random: np.random.Generator
+) -> np.ndarray:
+    """Draws every part towards one look, as the shots of a film share theirs.
+
+    Without this, the footage that looks like the target is always the target, and the model learns
+    to answer with the whole of a real video. Movement within a part is kept.
+    """
+    target = vectors[splice.clips == splice.target].mean(axis=0)
+    own_share, pull = random.uniform(0, 0.7), random.uniform(0.25, 0.65)
+    shared = own_share * target + (1 - own_share) * look
+    parts = []
+    for part in np.split(vectors, splice.joins()):
+        centre = part.mean(axis=0)
+        moved = (1 - pull) * centre + pull * shared
+        parts.append(part - centre + moved * np.linalg.norm(centre) / np.linalg.norm(moved))
+    joined = np.concatenate(parts)
+    return joined / np.linalg.norm(joined, axis=1, keepdims=True)
+
+
 def _draw_part(count: int, is_brisk: bool, random: np.random.Generator) -> np.ndarray:
     length = count
     if count > _MIN_SAMPLES and (is_brisk or random.random() < _TRIMMED):
@@ -103,6 +130,6 @@ def _draw_part(count: int, is_brisk: bool, random: np.random.Generator) -> np.nd
         not is_brisk and random.random() < _STRETCHED
     ):  # back and forth, so that neighbours still differ
         samples = np.resize(
-            np.append(samples, samples[-2:0:-1]), int(length * random.uniform(1, 5))
+            np.append(samples, samples[-2:0:-1]), int(length * random.uniform(1, 3))
         )
     return samples

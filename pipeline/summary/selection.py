@@ -24,7 +24,7 @@ MIN_FILL = 0.9
 _RELUCTANT_FILL = 0.93  # poor footage is used only to get this far
 _REPEAT_LIKENESS = 0.8
 _SLATE_FLATNESS = 0.8  # titles and credits are flatter than this
-_IDLE_PENALTY = 0.3
+_IDLE_PENALTY = 0.7
 _CROWDING_PENALTY = 0.8
 _TOLERANCE = 1e-6
 
