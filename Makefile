@@ -6,7 +6,7 @@ SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 unexport VIDEO
 export DEMO_VIDEO := $(value VIDEO)
 
-.PHONY: demo test setup ffmpeg chromium
+.PHONY: demo test test-detectron2 setup ffmpeg chromium
 
 demo: setup
 	@test -n "$$DEMO_VIDEO" || test -f demo/sample.mp4 || $(BIN)/python -m pipeline.media.sample demo/sample.mp4
@@ -17,6 +17,15 @@ test: setup chromium
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/pytest
+
+test-detectron2: ffmpeg .venv-detectron2/installed
+	.venv-detectron2/bin/pytest tests/detectron2/test_*.py
+
+.venv-detectron2/installed: setup.cfg pyproject.toml
+	micromamba create --quiet --yes --prefix ./.venv-detectron2 --channel conda-forge \
+		'detectron2=*=cpu*' python=3.12 pip
+	.venv-detectron2/bin/pip install --quiet --editable . pytest scikit-image
+	touch $@
 
 setup: ffmpeg .venv/installed
 

@@ -1,4 +1,4 @@
-"""The user's own captions: plain lines, SubRip or WebVTT."""
+"""The user's own lines of text, such as captions: plain, SubRip or WebVTT."""
 
 import html
 import re
@@ -12,22 +12,30 @@ _MARKUP = re.compile(r"<[^<>]*>|\{\\[^{}]*\}")
 
 
 def read_captions(path: Path) -> list[str]:
-    if not path.is_file():
-        raise InputError(f"there is no caption file {str(path)!r}; check the path")
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"{str(path)!r} is past the 2 MB limit for captions; give a text file")
-    try:
-        text = path.read_text("utf-8-sig")
-    except UnicodeDecodeError:
-        text = "\0"
-    if "\0" in text:
-        raise InputError(f"{str(path)!r} is not UTF-8 text; save the captions as UTF-8")
-    lines = [line.strip() for line in text.splitlines()]
+    lines = _all_lines(path)
     sentences = _cues(lines) if any(map(_TIMING.match, lines)) else lines
     sentences = [" ".join(sentence.split()) for sentence in sentences if sentence.strip()]
     if not sentences:
         raise InputError(f"{str(path)!r} holds no captions; write one sentence on each line")
     return sentences
+
+
+def read_lines(path: Path) -> list[str]:
+    return list(filter(None, _all_lines(path)))
+
+
+def _all_lines(path: Path) -> list[str]:
+    if not path.is_file():
+        raise InputError(f"there is no file {str(path)!r}; check the path")
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{str(path)!r} is past the limit of 2 MB; give a text file")
+    try:
+        text = path.read_text("utf-8-sig")
+    except UnicodeDecodeError:
+        text = "\0"
+    if "\0" in text:
+        raise InputError(f"{str(path)!r} is not UTF-8 text; save it as UTF-8")
+    return [line.strip() for line in text.splitlines()]
 
 
 def _cues(lines: list[str]) -> list[str]:

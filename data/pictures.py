@@ -26,7 +26,7 @@ def append_pictures(writer: EntryWriter, pictures: Sequence[Image.Image]) -> Non
 def read_pictures(
     entry: Entry, samples: np.ndarray, side: int, aspect_ratio: float = 1
 ) -> Iterator[np.ndarray]:
-    """Yields the given samples as (side, side, 3) RGB arrays.
+    """Yields the given samples as (side, side, 3) RGB arrays or, with a side of 0, as stored.
 
     They show the whole frame, squashed. Given the video's aspect ratio, they show its middle.
     """
@@ -38,4 +38,6 @@ def read_pictures(
             picture = Image.open(io.BytesIO(stored[edges[sample] : edges[sample + 1]]))
             left, top, right, bottom = picture.width * np.append(1 - kept, 1 + kept) / 2
             box = left, top, right, bottom
-            yield np.asarray(picture.resize((side, side), Image.Resampling.BICUBIC, box))
+            yield np.asarray(
+                picture.resize((side, side), Image.Resampling.BICUBIC, box) if side else picture
+            )

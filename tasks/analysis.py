@@ -9,6 +9,8 @@ import luigi
 from data.cache import Entry, EntryWriter
 from data.content import check_unchanged
 from data.records import VideoInfo
+from models.encoders.bottom_up import BottomUpDetector
+from models.encoders.detector import Detector
 from models.encoders.encoder import Encoder
 from pipeline.analysis import features
 from pipeline.analysis.encoders import clip_on, detector_on
@@ -74,14 +76,25 @@ class SampleFrames(EncoderStage):
         return [self.clone(Probe)]
 
     def settings(self) -> list[Any]:
-        return [detector_on(self.backend).side]
+        return [Detector.side]
+
+    def size(self, info: VideoInfo) -> tuple[int, int]:
+        return Detector.side, Detector.side
 
     def compute(self, writer: EntryWriter, *inputs: Entry) -> None:
         video, info = Path(self.video), inputs[0].load(VideoInfo)
         check = partial(check_unchanged, video, Path(self.cache), self.content)
-        frames.sample_frames(
-            video, info, detector_on(self.backend).side, writer, self.report, check
-        )
+        frames.sample_frames(video, info, self.size(info), writer, self.report, check)
+
+
+class SampleLargeFrames(SampleFrames):
+    """For the bottom-up detector, which needs more pixels, in their own shape."""
+
+    def settings(self) -> list[Any]:
+        return [BottomUpDetector.picture_size(ratio) for ratio in (1, 4)]  # both of its limits
+
+    def size(self, info: VideoInfo) -> tuple[int, int]:
+        return BottomUpDetector.picture_size(info.aspect_ratio)
 
 
 class DetectRegions(Stage):
@@ -89,19 +102,19 @@ class DetectRegions(Stage):
     activity, cost = "Detecting objects", 25
 
     def requires(self) -> list[Any]:
-        return [*self.inputs(), self.clone(PrepareDetector)]
+        is_default = isinstance(self.region_detector, Detector)
+        return [*self.inputs(), *([self.clone(PrepareDetector)] if is_default else [])]
 
     def inputs(self) -> list[Stage]:
-        return [self.clone(SampleFrames)]
+        return [self.clone(SampleFrames if self.region_detector.side else SampleLargeFrames)]
 
     def settings(self) -> list[Any]:
-        detector = detector_on(self.backend)
-        return [detector.identity, self.backend.precision, self.regions, self.every_frame]
+        detector = self.region_detector
+        return [detector.identity, detector.precision, self.regions, self.every_frame]
 
     def compute(self, writer: EntryWriter, *inputs: Entry) -> None:
-        detector = detector_on(self.backend)
         features.detect_regions(
-            inputs[0], detector, self.regions, self.every_frame, writer, self.report
+            inputs[0], self.region_detector, self.regions, self.every_frame, writer, self.report
         )
 
 

@@ -12,7 +12,7 @@ from data.eviction import DEFAULT_LIMIT, parse_size, prune
 from data.files import check_writable, sweep
 from data.locks import claim
 from models.encoders.backend import Backend
-from pipeline.analysis.encoders import backend_for, check_region_count
+from pipeline.analysis.encoders import AnyDetector, backend_for, check_region_count, choose_detector
 from tasks.config import configured_values
 from tasks.defaults import USER_ERRORS
 from tasks.parameters import CountParameter, PathParameter
@@ -32,6 +32,11 @@ class AnalysisTask(luigi.Task):
     every_frame = luigi.BoolParameter(
         description="run both encoders on every sample, as the paper does"
     )
+    detector = luigi.Parameter(default="owlvit", description="owlvit or bottom-up")
+    detector_weights = PathParameter(default="", description="for bottom-up: the checkpoint")
+    detector_classes = PathParameter(default="", description="its class names, one a line")
+    detector_config = PathParameter(default="", description="a detectron2 C4 config, if not VG's")
+    detector_proposals = CountParameter(default=300, description="regions that it classifies")
 
     activity: ClassVar[str] = ""  # for the progress display
     cost: ClassVar[float] = 0  # time, relative to other tasks
@@ -39,6 +44,13 @@ class AnalysisTask(luigi.Task):
     @property
     def backend(self) -> Backend:
         return backend_for(self.device, self.precision)
+
+    @property
+    def region_detector(self) -> AnyDetector:
+        files = self.detector_weights, self.detector_classes, self.detector_config
+        return choose_detector(
+            self.backend, self.detector, *files, self.detector_proposals, Path(self.cache)
+        )
 
     def report(self, share: float) -> None:
         self.trigger_event(luigi.Event.PROGRESS, self, share)

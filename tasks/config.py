@@ -13,8 +13,10 @@ _CACHE = {"cache": str, "cache_limit": str}
 _ANALYSIS = {"device": str, "precision": str, "regions": int, "every_frame": bool}
 _SUMMARIES = {"length": str, "formats": str, "out": str, "guide": str, "checkpoint": str}
 _FOLDERS = {"include": list, "exclude": list, "processes": int}
-_KINDS: dict[str, type] = {**_CACHE, **_ANALYSIS, **_SUMMARIES, **_FOLDERS}
-_PATHS = {"cache", "out", "checkpoint"}
+_DETECTOR_FILES = dict.fromkeys(("detector_weights", "detector_classes", "detector_config"), str)
+_DETECTOR = {"detector": str, **_DETECTOR_FILES, "detector_proposals": int}
+_KINDS: dict[str, type] = {**_CACHE, **_ANALYSIS, **_DETECTOR, **_SUMMARIES, **_FOLDERS}
+_PATHS = {"cache", "out", "checkpoint", *_DETECTOR_FILES}
 
 _values: dict[str, Any] = {}  # filled only under our commands
 

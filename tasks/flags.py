@@ -94,6 +94,7 @@ def _add_summarize(parser: argparse.ArgumentParser) -> None:
     add("--exclude", action="append", metavar="PATTERN", help="leave out what matches; may repeat")
     add("--workers", dest="processes", type=count, metavar="N", help="videos at once (default: 1)")
     _add_analysis(parser)
+    _add_detector(parser)
 
 
 def _add_find(parser: argparse.ArgumentParser) -> None:
@@ -176,6 +177,7 @@ def _add_evaluate(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_recipe(parser: argparse.ArgumentParser) -> None:
+    _add_detector(parser)
     add = parser.add_argument
     add("--data", action="append", required=True, metavar="PATH", help="a data set; may repeat")
     add("--preset", help="default or paper")
@@ -191,8 +193,17 @@ def _add_analysis(parser: argparse.ArgumentParser) -> None:
     add("--cache-limit", metavar="SIZE", help="the cache's cap (default: 20GB)")
     add("--device", help="auto (the default), cpu or cuda")
     add("--precision", help="auto (the fastest, and the default) or fp32")
-    add("--regions", type=count, help="objects kept in each frame (default: 16, at most 36)")
     add("--every-frame", action="store_true", help="run both encoders on every sample")
+
+
+def _add_detector(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("detector").add_argument
+    add("--regions", type=count, metavar="N", help="objects kept a frame (default: 16, up to 36)")
+    add("--detector", help="owlvit (the default), or bottom-up, which needs detectron2")
+    add("--detector-weights", metavar="FILE", help="bottom-up's checkpoint")
+    add("--detector-classes", metavar="FILE", help="its class names, one on each line")
+    add("--detector-config", metavar="FILE", help="a detectron2 C4 config, for other weights")
+    add("--detector-proposals", type=count, metavar="N", help="regions classified (default: 300)")
 
 
 def sentence(text: str) -> str:

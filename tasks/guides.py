@@ -20,7 +20,7 @@ class FindKeywords(EncoderStage):
 
     def compute(self, writer: EntryWriter, *inputs: Entry) -> None:
         regions, embeddings = inputs[0].load(Regions), inputs[1].load(FrameEmbeddings)
-        name_vectors = clip_on(self.backend).encode_words(regions.names)
+        name_vectors = clip_on(self.backend).name_vectors(regions.names)
         presence = keywords.presence_of_names(regions, embeddings, name_vectors)
         writer.put_record(keywords.find_keywords(regions, presence))
 
@@ -56,7 +56,9 @@ class EmbedKeywords(_EmbedGuide):
 
     def compute(self, writer: EntryWriter, *inputs: Entry) -> None:
         words = inputs[0].load(Keywords).words
-        writer.put_record(TextEmbeddings(clip_on(self.backend).encode_words(words)))
+        names = self.region_detector.vocabulary
+        vectors = clip_on(self.backend).name_vectors(names)
+        writer.put_record(TextEmbeddings(vectors[[names.index(word) for word in words]]))
 
 
 class EmbedCaptions(_EmbedGuide):

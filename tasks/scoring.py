@@ -25,12 +25,18 @@ from pipeline.analysis import shots
 from pipeline.analysis.encoders import clip_on
 from pipeline.summary import scoring, selection
 from pipeline.summary.corrections import Corrections
+from pipeline.summary.cues import WordVectors
 from pipeline.summary.focus import Focus
 from tasks.analysis import DetectRegions, EmbedFrames, EncoderStage, SampleFrames
-from tasks.base import Stage
+from tasks.base import AnalysisTask, Stage
 from tasks.guides import EmbedCaptions, EmbedKeywords, EmbedTexts
 from tasks.matching import MatchQuery
 from tasks.parameters import PathParameter
+
+
+def word_vectors(task: AnalysisTask) -> WordVectors:
+    vectors = clip_on(task.backend).name_vectors
+    return WordVectors(vectors(object_names()), vectors(task.region_detector.vocabulary))
 
 
 @dataclass(frozen=True)
@@ -56,7 +62,7 @@ class ScorerSources:
             regions.load(Regions),
             embeddings.load(FrameEmbeddings),
             guide[0].load(TextEmbeddings).rows if guide else None,
-            clip_on(self.frames.backend).encode_words(object_names()),
+            word_vectors(self.frames),
         )
 
 

@@ -63,7 +63,9 @@ class Summarize(Request):
 
     def selection_for(self, video: str, content: str) -> SelectShots:
         guide, texts = self._guide()
-        checkpoint = choose_checkpoint(self.checkpoint, guide, video_features(self.backend))
+        checkpoint = choose_checkpoint(
+            self.checkpoint, guide, video_features(self.backend, self.region_detector)
+        )
         if (kind := checkpoint.config.guide) in USER_GUIDES and not texts:
             raise InputError(f"the {kind} guide needs its text; give it with --{kind}")
         return self.clone(

@@ -1,5 +1,6 @@
 """What training and evaluation share: the user's data, its feature tasks, and the recipe."""
 
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
@@ -12,9 +13,7 @@ from data.cache import make_key
 from data.content import content_hash
 from data.errors import InputError
 from data.records import FrameEmbeddings, Regions, Shots, TextEmbeddings, Timeline
-from data.vocabulary import object_names
 from models.videograph.config import USER_GUIDES, NetworkConfig
-from pipeline.analysis.encoders import clip_on
 from pipeline.summary import scoring
 from pipeline.summary.compatibility import stored_features, video_features
 from pipeline.training.examples import Example
@@ -23,7 +22,7 @@ from pipeline.training.spliced import AnalysedClip, spliced_examples
 from tasks.analysis import EmbedFrames, SampleFrames
 from tasks.base import AnalysisTask, Stage
 from tasks.parameters import PathsParameter, WordsParameter
-from tasks.scoring import FindShots, ScorerSources
+from tasks.scoring import FindShots, ScorerSources, word_vectors
 
 
 class Corpus:
@@ -49,7 +48,11 @@ class Corpus:
 
     def features(self) -> dict[str, str]:
         width = self.stored_width
-        return stored_features(width) if width else video_features(self._task.backend)
+        return (
+            stored_features(width)
+            if width
+            else video_features(self._task.backend, self._task.region_detector)
+        )
 
     def tasks(self, item: Item, config: NetworkConfig) -> list[Stage]:
         if item.stored:
@@ -66,7 +69,7 @@ class Corpus:
     def examples(self, config: NetworkConfig) -> list[Example]:
         if not self.is_spliced:
             return [self._example(item, config) for item in self.items]
-        vocabulary = clip_on(self._task.backend).encode_words(object_names())
+        vocabulary = word_vectors(self._task)
         clips = [self._analysed(item, config) for item in self.items]
         return spliced_examples(clips, len(clips), config, vocabulary)
 
@@ -127,7 +130,10 @@ class DataTask(AnalysisTask):
         width = self.corpus.stored_width
         if width and self.guide not in ("", "none"):
             raise InputError("an HDF5 file has no words or pictures to guide by; use --guide none")
-        return recipe.for_stored_features(width) if width else recipe
+        if width:
+            return recipe.for_stored_features(width)
+        network = replace(recipe.network, object_width=self.region_detector.feature_width)
+        return Recipe(network, recipe.training)
 
     def training_key(self) -> str:
         corpus = self.corpus.key(self.recipe.network)

@@ -47,7 +47,7 @@ def sampled(tmp_path):
     def sample(path):
         info, entry = probe(path), Entry(tmp_path / "cache", "frames", "test")
         with entry.writing() as writer:
-            sample_frames(path, info, 384, writer)
+            sample_frames(path, info, (384, 384), writer)
         return info, entry.load(Timeline), entry
 
     return sample

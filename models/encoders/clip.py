@@ -34,14 +34,13 @@ class Clip(Encoder):
     def __init__(self, backend: Backend, vocabulary: Sequence[str]) -> None:
         super().__init__(backend)
         self._vocabulary = tuple(vocabulary)
-        self._words = artifact_folder("words", self.source.identity, _WORD_PROMPT, self._vocabulary)
 
     def is_prepared(self) -> bool:
-        return super().is_prepared() and self._words.exists()
+        return super().is_prepared() and self._words_folder(self._vocabulary).exists()
 
     def prepare(self) -> None:
         super().prepare()
-        self._word_table()
+        self.name_vectors(self._vocabulary)
 
     def build(self, folder: Path) -> "nn.Module":
         from models.encoders.pretrained import ClipPictures
@@ -74,16 +73,17 @@ class Clip(Encoder):
         vectors = np.stack(totals) / np.linalg.norm(totals, axis=1, keepdims=True)
         return vectors, list(map(np.concatenate, states))
 
-    def encode_words(self, words: Sequence[str]) -> np.ndarray:
-        """Unit vectors for words of the vocabulary, which goes through the text encoder once."""
-        return self._word_table()[[self._vocabulary.index(word) for word in words]]
+    def name_vectors(self, names: Sequence[str]) -> np.ndarray:
+        """Unit vectors for a detector's names, which go through the text encoder only once."""
 
-    def _word_table(self) -> np.ndarray:
         def fill(folder: Path) -> None:
-            prompts = [_WORD_PROMPT.format(word) for word in self._vocabulary]
+            prompts = [_WORD_PROMPT.format(name) for name in names]
             np.save(folder / "table.npy", self.encode_texts(prompts))
 
-        return np.load(make_once(self._words, fill) / "table.npy")
+        return np.load(make_once(self._words_folder(names), fill) / "table.npy")
+
+    def _words_folder(self, names: Sequence[str]) -> Path:
+        return artifact_folder("words", self.source.identity, _WORD_PROMPT, tuple(names))
 
     @cached_property
     def _tokenizer(self) -> Any:

@@ -34,6 +34,7 @@ class Detector(Encoder):
     )
     side = 384
     cpu_batch = 1
+    feature_width = 512
 
     def __init__(self, backend: Backend, vocabulary: Sequence[str]) -> None:
         super().__init__(backend)

@@ -25,6 +25,7 @@ class Encoder(ABC):
 
     def __init__(self, backend: Backend) -> None:
         self.backend = backend
+        self.precision = backend.precision
 
     @property
     def identity(self) -> str:

@@ -32,4 +32,4 @@ def flatness(picture: Image.Image) -> float:
 
 
 def _cells(picture: Image.Image, grid: int) -> np.ndarray:
-    return np.asarray(picture.reduce(picture.width // grid), np.int16)
+    return np.asarray(picture.reduce((picture.width // grid, picture.height // grid)), np.int16)

@@ -1,13 +1,20 @@
 """The encoders of a process. Each is made once, so its network is loaded once."""
 
 from functools import cache
+from pathlib import Path
 
+from data.cache import make_key
+from data.captions import read_lines
+from data.content import content_hash
 from data.errors import InputError
 from data.vocabulary import object_names
 from models.encoders.backend import DEVICES, PRECISIONS, Backend, choose_backend
+from models.encoders.bottom_up import BottomUpDetector, require_detectron2
 from models.encoders.captioner import Captioner
 from models.encoders.clip import Clip
 from models.encoders.detector import MAX_REGIONS, Detector
+
+AnyDetector = Detector | BottomUpDetector
 
 
 def backend_for(device: str, precision: str) -> Backend:
@@ -35,3 +42,42 @@ def detector_on(backend: Backend) -> Detector:
 @cache
 def captioner_on(backend: Backend) -> Captioner:
     return Captioner(backend)
+
+
+def choose_detector(
+    backend: Backend,
+    name: str,
+    weights: str,
+    classes: str,
+    config: str,
+    proposals: int,
+    cache_folder: Path,
+) -> AnyDetector:
+    if name == "owlvit" and not (weights or classes or config):
+        return detector_on(backend)
+    if name != "bottom-up":
+        raise InputError(
+            "--detector is owlvit or bottom-up, and only bottom-up takes files; check it"
+        )
+    require_detectron2()
+    files = {"--detector-weights": weights, "--detector-classes": classes}
+    for flag, path in (files | ({"--detector-config": config} if config else {})).items():
+        if not Path(path).is_file():
+            raise InputError(f"--detector bottom-up needs {flag}; give it the path of that file")
+    if not proposals:
+        raise InputError("--detector-proposals is 0; give 1 or more")
+    digest = make_key(
+        [content_hash(Path(path), cache_folder) for path in (weights, classes, config) if path]
+    )
+    return _bottom_up(backend, weights, classes, config, proposals, digest)
+
+
+@cache
+def _bottom_up(
+    backend: Backend, weights: str, classes: str, config: str, proposals: int, digest: str
+) -> BottomUpDetector:
+    names = [
+        line.split(",")[0].strip() for line in read_lines(Path(classes))
+    ]  # others are synonyms
+    files = Path(weights), Path(config) if config else None
+    return BottomUpDetector(backend, names, *files, proposals, digest)

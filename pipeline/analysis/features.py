@@ -9,8 +9,7 @@ from data.cache import Entry, EntryWriter
 from data.pictures import read_pictures
 from data.records import SAMPLES_PER_SECOND, Timeline, sample_times
 from models.encoders.clip import Clip
-from models.encoders.detector import Detector
-from models.encoders.encoder import Encoder
+from pipeline.analysis.encoders import AnyDetector
 from pipeline.progress import Progress, no_progress
 
 REGIONS_VERSION = 1
@@ -33,7 +32,7 @@ def embed_frames(
 
 def detect_regions(
     frames: Entry,
-    detector: Detector,
+    detector: AnyDetector,
     count: int,
     every_frame: bool,
     writer: EntryWriter,
@@ -65,7 +64,7 @@ def samples_to_detect(changed: np.ndarray, cut_seconds: np.ndarray) -> np.ndarra
 def _encode(
     frames: Entry,
     wanted: np.ndarray,
-    encoder: Encoder,
+    encoder: Clip | AnyDetector,
     encode: Callable[[np.ndarray], dict[str, np.ndarray]],
     writer: EntryWriter,
     progress: Progress,

@@ -28,12 +28,12 @@ _FRAME_LOG = "frames.txt"
 def sample_frames(
     video: Path,
     info: VideoInfo,
-    side: int,
+    size: tuple[int, int],
     writer: EntryWriter,
     progress: Progress = no_progress,
     check_source: Callable[[], None] = lambda: None,
 ) -> None:
-    """Writes a `Timeline` and the samples, squashed to `side` x `side`.
+    """Writes a `Timeline` and the samples, scaled to a width and height.
 
     `check_source` is called after reading and before anything is kept.
     """
@@ -41,7 +41,7 @@ def sample_frames(
     changed: list[bool] = []
     flat: list[float] = []
     reading_end, writing_end = os.pipe()
-    command = process.ffmpeg_command(_outputs(video, info, side, writing_end))
+    command = process.ffmpeg_command(_outputs(video, info, size, writing_end))
     with os.fdopen(reading_end, "rb") as thumbnails, ThreadPoolExecutor(1) as pool:
         comparison = pool.submit(frame_differences, _blocks(thumbnails.read, THUMBNAIL_SHAPE, 256))
         with (
@@ -51,7 +51,7 @@ def sample_frames(
                 command, f"decode {str(video)!r}", writer.scratch, [writing_end]
             ) as run,
         ):
-            for block in _blocks(run.read, (side, side, 3), 4):
+            for block in _blocks(run.read, (size[1], size[0], 3), 4):
                 pictures = [Image.fromarray(pixels) for pixels in block]
                 append_pictures(album, pictures)
                 changed += map(tracker.has_changed, pictures)
@@ -88,13 +88,13 @@ def sample_frames(
     )
 
 
-def _outputs(video: Path, info: VideoInfo, side: int, thumbnail_pipe: int) -> list[Any]:
+def _outputs(video: Path, info: VideoInfo, size: tuple[int, int], thumbnail_pipe: int) -> list[Any]:
     branches = process.open_video(video)[str(info.video_stream)].split()
     samples = (
         branches[0]
         .setpts("PTS-STARTPTS")
         .filter("fps", SAMPLES_PER_SECOND, round="up")  # the frame on screen at each sample's time
-        .filter("scale", side, side, flags="bicubic")
+        .filter("scale", *size, flags="bicubic")
     )
     _, height, width = THUMBNAIL_SHAPE
     thumbnails = (

@@ -6,11 +6,11 @@ from data.errors import InputError
 from models.encoders.backend import Backend
 from models.videograph.checkpoint import SummaryCheckpoint, shipped_path
 from models.videograph.config import GUIDES
-from pipeline.analysis.encoders import clip_on, detector_on
+from pipeline.analysis.encoders import AnyDetector, clip_on
 
 
-def video_features(backend: Backend) -> dict[str, str]:
-    return {"detector": detector_on(backend).identity, "clip": clip_on(backend).identity}
+def video_features(backend: Backend, detector: AnyDetector) -> dict[str, str]:
+    return {"detector": detector.identity, "clip": clip_on(backend).identity}
 
 
 def stored_features(width: int) -> dict[str, str]:
@@ -32,5 +32,6 @@ def choose_checkpoint(path: str, guide: str, features: dict[str, str]) -> Summar
         return checkpoint
     raise InputError(
         f"the checkpoint {str(checkpoint.path)!r} {problem}; train one that fits with "
-        f"'videograph train summary --data DATA --guide {guide} --out model.safetensors'"
+        f"'videograph train summary --data DATA --guide {guide} --out model.safetensors', "
+        "adding any --detector flags"
     )

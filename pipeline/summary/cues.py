@@ -5,6 +5,7 @@ Shapes:  T: samples    C: CLIP's width    V: object names    W: words or sentenc
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -14,6 +15,14 @@ from models.videograph.inputs import smooth
 _NEIGHBOURHOOD = 640  # samples on each side that a sample is compared with
 _BLOCK = 256
 _TOPIC_WORDS = 5
+
+
+@dataclass(frozen=True)
+class WordVectors:
+    """CLIP's, for our everyday nouns and for the detector's names. By default they are the same."""
+
+    everyday: np.ndarray
+    detected: np.ndarray
 
 
 def video_cues(vectors: np.ndarray, timeline: Timeline, vocabulary: np.ndarray) -> np.ndarray:
@@ -46,17 +55,18 @@ def position_cues(count: int) -> np.ndarray:
 
 
 def guide_cues(
-    vectors: np.ndarray, regions: Regions, guide: np.ndarray, vocabulary: np.ndarray
+    vectors: np.ndarray, regions: Regions, guide: np.ndarray, words: WordVectors
 ) -> np.ndarray:
     """Likeness to the guide (W, C), to the frames that match it, and to the objects it suggests."""
     text = guide.mean(axis=0)
     direct = vectors @ text
     best = np.argsort(-direct)[: max(1, len(vectors) // 5)]
     by_example = vectors @ (vectors[best].mean(axis=0) - vectors.mean(axis=0))
-    names = vocabulary - vocabulary.mean(axis=0)
-    suggested = np.exp(50 * (names @ text))
-    suggested /= suggested.max()
-    by_name = vectors @ (suggested @ names)
+    names, detectable = (own - own.mean(axis=0) for own in (words.everyday, words.detected))
+    everyday, suggested = (
+        np.exp(50 * (own @ text - (own @ text).max())) for own in (names, detectable)
+    )
+    by_name = vectors @ (everyday @ names)
     detected = (np.sqrt(regions.confidence_by_name()) @ suggested)[regions.row_of_sample]
     return standardize(np.column_stack([direct, by_example, by_name, detected]))
 

@@ -26,16 +26,16 @@ def video_inputs(
     regions: Regions,
     embeddings: FrameEmbeddings,
     guide: np.ndarray | None,
-    vocabulary: np.ndarray,
+    words: cues.WordVectors,
 ) -> VideoInputs:
     context = np.zeros((timeline.sample_count, 0))
     if config.guide == "words" and guide is not None:
         guide = guide[: config.words]
     if config.context:
         vectors = embeddings.per_sample()
-        parts = [cues.video_cues(vectors, timeline, vocabulary)]
+        parts = [cues.video_cues(vectors, timeline, words.everyday)]
         if guide is not None:
-            parts.append(cues.guide_cues(vectors, regions, guide, vocabulary))
+            parts.append(cues.guide_cues(vectors, regions, guide, words))
         centred = _UNIT_GAIN * (vectors - vectors.mean(axis=0))
         context = np.hstack([centred, _CUE_GAIN * np.hstack(parts)], dtype=np.float32)
         context = cues.shared_with_lookalikes(context, vectors)

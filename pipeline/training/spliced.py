@@ -9,6 +9,7 @@ from data.benchmarks.records import Item, Labels
 from data.records import SAMPLES_PER_SECOND, FrameEmbeddings, Regions, Timeline, sample_times
 from models.videograph.config import NetworkConfig
 from pipeline.moments.splicing import draw_splice
+from pipeline.summary.cues import WordVectors
 from pipeline.summary.scoring import video_inputs
 from pipeline.training.examples import Example
 
@@ -25,7 +26,7 @@ class AnalysedClip:
 
 
 def spliced_examples(
-    clips: Sequence[AnalysedClip], count: int, config: NetworkConfig, vocabulary: np.ndarray
+    clips: Sequence[AnalysedClip], count: int, config: NetworkConfig, vocabulary: WordVectors
 ) -> list[Example]:
     random = np.random.default_rng(0)
     sample_counts = [clip.timeline.sample_count for clip in clips]

@@ -29,7 +29,7 @@ def test_clip_matches_open_clip_for_pictures_and_text(encoders):
     rows = clip.encode(pictures(clip))["rows"]
     assert (rows * expected).sum(axis=1).min() > 0.985
     assert np.allclose(clip.encode_texts(texts), expected_texts, atol=1e-4)
-    assert (clip.encode_words(["cat", "cup", "rocket"]) @ rows.T).argmax(axis=1).tolist() == [
+    assert (clip.encode_texts(["a cat", "a cup", "a rocket"]) @ rows.T).argmax(axis=1).tolist() == [
         0,
         2,
         3,

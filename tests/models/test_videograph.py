@@ -13,6 +13,7 @@ from models.videograph.checkpoint import SummaryCheckpoint, shipped_path
 from models.videograph.config import GUIDES, NetworkConfig
 from models.videograph.inputs import VideoInputs, input_shapes, score_video, smooth
 from models.videograph.network import VideoGraph, dominance
+from pipeline.analysis.encoders import detector_on
 from pipeline.summary.compatibility import video_features
 from pipeline.training.settings import make_recipe
 
@@ -37,9 +38,9 @@ def untrained(**changes):
 
 @pytest.mark.parametrize("guide", GUIDES)
 def test_shipped_checkpoints_are_small_trained_and_fit_the_encoders(guide):
-    checkpoint = SummaryCheckpoint.open(shipped_path(guide))
+    checkpoint, backend = SummaryCheckpoint.open(shipped_path(guide)), Backend("cpu", "fp32")
     assert checkpoint.path.stat().st_size < 15e6 and checkpoint.config.guide == guide
-    assert checkpoint.features == video_features(Backend("cpu", "fp32"))
+    assert checkpoint.features == video_features(backend, detector_on(backend))
     assert checkpoint.training["data"] == ["clips" if guide == "query" else "tvsum"]
     assert checkpoint.build().head.logit.weight.abs().min() > 0  # it starts at zero
 

@@ -150,6 +150,7 @@ def test_the_captioner_guides_and_is_cached(folder):
         ("story.mp4", ["--formats", "gif"], "use summary.mp4"),
         ("story.mp4", ["--out", "notes.txt"], "give --out a folder"),
         ("story.mp4", ["--regions", "many"], "'many'"),
+        ("story.mp4", ["--detector", "bottom-up"], "conda-forge detectron2"),
         ("story.mp4", ["--guide", "title"], "give it with --title"),
         ("story.mp4", ["--checkpoint", "notes.txt"], "not a VideoGraph checkpoint"),
     ],
