@@ -1,6 +1,6 @@
 """How much of a query's summary lies inside the queried clip, with and without each model.
 
-python benchmarks/query_summaries.py QUERIES.jsonl VIDEOS_FOLDER
+python -m benchmarks.query_summaries QUERIES.jsonl VIDEOS_FOLDER
 """
 
 import argparse

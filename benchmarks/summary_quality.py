@@ -1,6 +1,6 @@
 """Cross-validates every row of the tables in docs/benchmarks.md, and prints them.
 
-python benchmarks/summary_quality.py TVSUM_FOLDER SPLITS_FILE
+python -m benchmarks.summary_quality TVSUM_FOLDER SPLITS_FILE
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """QD-DETR's TVSum experiment: one model for each of the ten domains, tested on its fifth video.
 
-python benchmarks/tvsum_highlights.py ANNOTATIONS_FOLDER UMT_FEATURES_FOLDER --epochs 2000
+python -m benchmarks.tvsum_highlights ANNOTATIONS_FOLDER UMT_FEATURES_FOLDER --epochs 2000
 """
 
 import argparse

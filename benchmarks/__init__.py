@@ -1,0 +1,1 @@
+"""Commands that measure the figures in docs/benchmarks.md. Run each with `python -m`."""

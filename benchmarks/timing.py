@@ -1,0 +1,55 @@
+"""Timing a whole process, with the peak memory of it and its children, stage by stage."""
+
+import re
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+VIDEOGRAPH = Path(sys.executable).with_name("videograph")
+LUIGI = (Path(sys.executable).with_name("luigi"), "--module", "tasks")
+_STAGE_LINE = re.compile(r"([A-Z][\w ]+): ([0-9.]+) s\n")
+
+
+@dataclass(frozen=True)
+class Timing:
+    seconds: float
+    gigabytes: float
+    stages: list[tuple[str, float, float]]  # name, seconds and gigabytes
+
+    def __str__(self) -> str:
+        lines = [f"{self.seconds:7.1f} s {self.gigabytes:5.2f} GB"]
+        lines += [f"    {name:30}{s:7.1f} s {size:5.2f} GB" for name, s, size in self.stages]
+        return "\n".join(lines)
+
+
+def measure(command: Sequence[object]) -> Timing:
+    """The process ends each stage with a line such as `Sampling frames: 1.5 s` on stderr."""
+    peaks, stages, log = [0.0], [], []
+    start, ended = time.perf_counter(), threading.Event()
+    streams = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
+    process = psutil.Popen(list(map(str, command)), text=True, **streams)
+
+    def watch() -> None:
+        while not ended.wait(0.2):
+            with suppress(psutil.Error):
+                family = [process, *process.children(recursive=True)]
+                peaks[-1] = max(peaks[-1], sum(own.memory_info().rss for own in family) / 1e9)
+
+    threading.Thread(target=watch, daemon=True).start()
+    for line in process.stderr:
+        log.append(line)
+        if match := _STAGE_LINE.fullmatch(line):
+            stages.append((match[1], float(match[2]), peaks[-1]))
+            peaks.append(0)
+    failed = process.wait()
+    ended.set()
+    if failed:
+        raise SystemExit("".join(log))
+    return Timing(time.perf_counter() - start, max(peaks), stages)
