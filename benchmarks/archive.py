@@ -62,9 +62,8 @@ def long(folder: Path) -> None:
         "--formats",
         "summary.json",
     ]
-    print(
-        f"scoring and selection from features:{measure([VIDEOGRAPH, 'summarize', folder / '240.mov', *redo])}"
-    )
+    timing = measure([VIDEOGRAPH, "summarize", folder / "240.mov", *redo])
+    print(f"scoring and selection from features:{timing}")
 
     query = [VIDEOGRAPH, "find", folder / "240.mov", "a cat", "--cache", folder / "cache"]
     print(f"a new query on these four cached hours:{measure(query)}")

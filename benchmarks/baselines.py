@@ -89,7 +89,9 @@ def plain(videos: list[Path], out: Path) -> None:
             frames = reader.get_batch(indices).asnumpy()
         for name, (side, module) in zip(("CLIP", "Detector"), encoders, strict=True):
             with stage(name, video == videos[-1]):
-                pictures = np.stack([Image.fromarray(own).resize((side, side)) for own in frames])
+                pictures = np.stack(
+                    [np.asarray(Image.fromarray(own).resize((side, side))) for own in frames]
+                )
                 for start in range(0, len(pictures), 16):
                     TorchRunner(module, backend)(pictures[start : start + 16])
 

@@ -14,7 +14,8 @@ from pipeline.moments.clips import Clips, Query
 from pipeline.moments.evaluation import Case
 from pipeline.moments.splicing import as_one_film, draw_splice, with_transitions
 
-_ONE_FILM, _ONE_TAKE = 0.45, 0.3  # chances for a splice, and for such a film
+_ONE_FILM, _ONE_TAKE = 0.5, 0.3  # chances for a splice, and for such a film
+_FILM_CAPTIONS = 8
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class CaptionedClips:
     def draw(self, clip_count: int, config: MomentConfig, random: np.random.Generator) -> Sample:
         length = int(clip_count * config.clip_seconds * SAMPLES_PER_SECOND)
         is_film = random.random() < _ONE_FILM
-        splice = draw_splice(self.sample_counts, length, random, 0.75 if is_film else 0.25)
+        splice = draw_splice(self.sample_counts, length, random, 0.85 if is_film else 0.25)
         vectors = splice.gather(self.vectors)
         if is_film:
             look = self.vectors[int(random.integers(len(self.vectors)))].mean(axis=0)
@@ -54,6 +55,16 @@ class CaptionedClips:
         video = Clips.of_samples(vectors, config.clip_seconds, duration, cuts)
         captions = self.captions[splice.target]
         query = captions[int(random.integers(len(captions)))]
+        if is_film:
+            # Many captions tell of speech or plot. In a film only what is seen sets a shot apart.
+            drawn = [
+                captions[index] for index in random.permutation(len(captions))[:_FILM_CAPTIONS]
+            ]
+            is_target = splice.clips == splice.target
+            likeness = vectors @ np.stack([own.vector for own in drawn]).T
+            query = drawn[
+                int((2 * likeness[is_target].mean(axis=0) - likeness.mean(axis=0)).argmax())
+            ]
         names = frozenset(map(clip_name, np.unique(splice.clips)))
         return _sample(video, 0, len(video), query, splice.target_windows(), None, names)
 

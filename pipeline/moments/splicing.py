@@ -106,7 +106,7 @@ def as_one_film(
     to answer with the whole of a real video. Movement within a part is kept.
     """
     target = vectors[splice.clips == splice.target].mean(axis=0)
-    own_share, pull = random.uniform(0, 0.7), random.uniform(0.25, 0.65)
+    own_share, pull = random.uniform(0, 0.5), random.uniform(0.3, 0.65)
     shared = own_share * target + (1 - own_share) * look
     parts = []
     for part in np.split(vectors, splice.joins()):

@@ -56,19 +56,19 @@ def train(
 def calibrated(module: QDDetr, sets: Sequence[Sequence[Case]], device: str) -> MomentConfig:
     """Fits a sigmoid so that a video's best score is the chance that its query is present.
 
-    Presence and absence weigh the same, as do the sets. Where a set marks no query as absent, each
-    video is also asked a query from another video, of another set if there is one.
+    Presence and absence weigh the same, as do the sets. Only sets that mark queries as absent are
+    used. If none does, each video is also asked the query of another.
     """
     run, config = TorchRunner(module, Backend(device, "fp32")), module.config
     gentle = replace(config, score_scale=0.1, score_shift=0)  # so that no score rounds to 1
     random = np.random.default_rng(0)
     odds, signs, weights = [], [], []
-    for cases in sets:
+    marked = [own for own in sets if any(_is_absent(case) for case in own)]
+    for cases in marked or sets:
         known = [(case, len(w) > 0) for case in cases if (w := case.annotation.windows) is not None]
         present, absent = ([(c.video, c.query) for c, is_in in known if is_in == k] for k in (1, 0))
         if not absent:
-            others = [case for own in sets if own is not cases for case in own] or cases
-            drawn = ((case, others[int(random.integers(len(others)))]) for case, _ in known)
+            drawn = ((case, cases[int(random.integers(len(cases)))]) for case, _ in known)
             absent = [(a.video, b.query) for a, b in drawn if a.annotation.vid != b.annotation.vid]
         for sign, pairs in ((1, present), (-1, absent)) if present and absent else ():
             odds += [10 * scipy.special.logit(m.scores[0]) for m in search(run, gentle, pairs)]
@@ -83,6 +83,10 @@ def calibrated(module: QDDetr, sets: Sequence[Sequence[Case]], device: str) -> M
 
     scale, shift = scipy.optimize.minimize(cost, [1, 0], bounds=[(0.1, 3), (None, None)]).x
     return replace(config, score_scale=float(scale), score_shift=float(shift))
+
+
+def _is_absent(case: Case) -> bool:
+    return case.annotation.windows is not None and not len(case.annotation.windows)
 
 
 class _MomentRun(Run[QDDetr]):
