@@ -48,6 +48,8 @@ def apply_defaults(scheduler_in_flags: bool = False) -> None:
     """Fills in what the user's Luigi configuration leaves open. Flags override both."""
     from luigi.configuration import get_config
 
+    # A file name or a query may not fit the terminal's encoding, or cron's.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     config = get_config()
     defaults = {section: dict(options) for section, options in _DEFAULTS.items()}
     names = [

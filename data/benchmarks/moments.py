@@ -172,4 +172,12 @@ def _annotation(line: str, number: int) -> Annotation:
         ratings = np.zeros((int(duration / RATED_CLIP_SECONDS), len(row["saliency_scores"][0])))
         ratings[row["relevant_clip_ids"]] = row["saliency_scores"]
     domain = row.get("domain", "")
-    return Annotation(row["qid"], row["query"], str(row["vid"]), duration, windows, ratings, domain)
+    return Annotation(
+        row["qid"],
+        " ".join(row["query"].split()),
+        str(row["vid"]),
+        duration,
+        windows,
+        ratings,
+        domain,
+    )

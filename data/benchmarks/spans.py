@@ -14,12 +14,11 @@ import numpy as np
 
 from data.benchmarks.records import Item, Labels
 from data.errors import InputError
-from data.times import parse_time
+from data.times import NUMBER, parse_time
 
 MAX_SECONDS = 24 * 3600
 _STEPS_PER_SECOND = 10
 _REQUIRED = ("video", "start", "end")
-_NUMBER = r"[0-9]{1,9}(?:\.[0-9]*)?|\.[0-9]+"
 
 
 def read_spans(path: Path) -> list[Item]:
@@ -92,7 +91,7 @@ def _seconds(text: str, column: str, where: str) -> float:
 
 
 def _score(text: str, where: str) -> float:
-    if not re.fullmatch(_NUMBER, text):
+    if not re.fullmatch(NUMBER, text):
         raise InputError(f"{where}: score {text!r} is not usable; write a number from 0 up")
     return float(text)
 

@@ -27,7 +27,8 @@ class MomentConfig:
     # The rest is not in the paper.
     similarity_inputs: bool = True  # CLIP's similarities and the shot changes, for raw features
     proposals: bool = True  # the anchors are the best of all spans, and not constants
-    # A moment's log-odds are mapped by these to a calibrated score.
+    # Calibration: a moment's log-odds gain this much of its best clip's match, then are mapped.
+    evidence_weight: float = 0.0
     score_scale: float = 1.0
     score_shift: float = 0.0
 

@@ -57,7 +57,18 @@ class QDDetr(nn.Module):
     ) -> tuple[Tensor, ...]:
         """Gives the saliency and, unless it detects highlights only, the logits and spans."""
         found = self.detect(clips, cuts, clip_mask, tokens, token_mask, query)
-        return (found.saliency, *found.moments[-1]) if found.moments else (found.saliency,)
+        if not found.moments:
+            return (found.saliency,)
+        logits, spans = found.moments[-1]
+        if self.config.evidence_weight:
+            middles = (clip_mask.float().cumsum(dim=1) - 0.5) / clip_mask.float().sum(dim=1)[
+                :, None
+            ]
+            inside = (middles[:, None] - spans[..., :1]).abs() <= spans[..., 1:] / 2
+            evidence = self.similarity.evidence(clips, query[:, None]).transpose(1, 2)
+            best = torch.where(inside & clip_mask[:, None], evidence, -3).amax(dim=-1, keepdim=True)
+            logits = logits + self.config.evidence_weight * torch.cat([best, 0 * best], dim=-1)
+        return found.saliency, logits, spans
 
     def detect(
         self,

@@ -54,24 +54,29 @@ class SimilarityInputs(nn.Module):
             )
         return self.norm(rows)
 
+    def evidence(self, clips: Tensor, query: Tensor) -> Tensor:
+        """(B, L, 1): how much better each clip matches the query (B, 1, D) than other sentences."""
+        return _against_bank(clips @ query.transpose(1, 2), clips, self.query_bank)
+
     def _measures(self, clips: Tensor, query: Tensor) -> tuple[Tensor, Tensor]:
         """Five readings of the match, each spread over a few units, and a little of the content."""
         plain = clips @ query.transpose(1, 2)
-        clip_base, query_base = (
-            (50 * rows @ bank.t()).logsumexp(dim=-1, keepdim=True) / 50
-            for rows, bank in ((clips, self.query_bank), (query, self.clip_bank))
-        )
         own_clips = functional.normalize(clips - self.clip_bank.mean(dim=0), dim=-1)
         own_query = functional.normalize(query - self.query_bank.mean(dim=0), dim=-1)
         content = self.dropout(self.adapt_clips(4 * own_clips))
         measures = [
             25 * (plain - 0.23),
-            25 * (plain - clip_base + 0.12),
-            25 * (plain - query_base + 0.12),
+            self.evidence(clips, query),
+            _against_bank(plain, query, self.clip_bank),
             10 * own_clips @ own_query.transpose(1, 2),
             content @ self.adapt_query(4 * self.dropout(own_query)).transpose(1, 2),
         ]
         return torch.cat(measures, dim=-1), content
+
+
+def _against_bank(likeness: Tensor, rows: Tensor, bank: Tensor) -> Tensor:
+    usual = (50 * rows @ bank.t()).logsumexp(dim=-1, keepdim=True) / 50
+    return 25 * (likeness - usual + 0.12)
 
 
 def _changes(likeness: Tensor) -> Tensor:

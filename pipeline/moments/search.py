@@ -11,7 +11,7 @@ from models.qd_detr.config import MomentConfig
 from pipeline.moments.clips import Clips, Query, network_inputs
 
 VERSION = 1
-MATCH_THRESHOLD = 0.5
+MATCH_THRESHOLD = 0.2  # keeps 95% of the present queries in validation
 _KEPT_UNDER_THRESHOLD = 10
 _WINDOWS_AT_ONCE = 32
 _SAME_MOMENT = 0.5  # of the shorter one

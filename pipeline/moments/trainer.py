@@ -1,11 +1,10 @@
 """Training QD-DETR, and calibrating its scores."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import scipy
 import torch
 from torch import Tensor, nn
 
@@ -16,10 +15,10 @@ from models.qd_detr.config import MomentConfig
 from models.qd_detr.network import QDDetr
 from models.qd_detr.similarity import BANK_SIZE
 from pipeline.moments import metrics
+from pipeline.moments.calibration import calibrated
 from pipeline.moments.clips import Query, network_inputs
 from pipeline.moments.evaluation import Case, predict
 from pipeline.moments.samples import CaptionedClips, Sample, clip_name, draw_case
-from pipeline.moments.search import search
 from pipeline.moments.settings import MomentTraining
 from pipeline.progress import Progress, no_progress
 from pipeline.training.loop import Run, Trained
@@ -51,42 +50,6 @@ def train(
         trained.module.config = calibrated(trained.module, data.validation, device)
     state_path.unlink()
     return trained
-
-
-def calibrated(module: QDDetr, sets: Sequence[Sequence[Case]], device: str) -> MomentConfig:
-    """Fits a sigmoid so that a video's best score is the chance that its query is present.
-
-    Presence and absence weigh the same, as do the sets. Only sets that mark queries as absent are
-    used. If none does, each video is also asked the query of another.
-    """
-    run, config = TorchRunner(module, Backend(device, "fp32")), module.config
-    gentle = replace(config, score_scale=0.1, score_shift=0)  # so that no score rounds to 1
-    random = np.random.default_rng(0)
-    odds, signs, weights = [], [], []
-    marked = [own for own in sets if any(_is_absent(case) for case in own)]
-    for cases in marked or sets:
-        known = [(case, len(w) > 0) for case in cases if (w := case.annotation.windows) is not None]
-        present, absent = ([(c.video, c.query) for c, is_in in known if is_in == k] for k in (1, 0))
-        if not absent:
-            drawn = ((case, cases[int(random.integers(len(cases)))]) for case, _ in known)
-            absent = [(a.video, b.query) for a, b in drawn if a.annotation.vid != b.annotation.vid]
-        for sign, pairs in ((1, present), (-1, absent)) if present and absent else ():
-            odds += [10 * scipy.special.logit(m.scores[0]) for m in search(run, gentle, pairs)]
-            signs += [sign] * len(pairs)
-            weights += [1 / len(pairs)] * len(pairs)
-    if not odds:
-        return config
-
-    def cost(line: np.ndarray) -> float:
-        margins = np.array(signs) * (line[0] * np.array(odds) + line[1])
-        return float(np.dot(weights, np.logaddexp(0, -margins)))
-
-    scale, shift = scipy.optimize.minimize(cost, [1, 0], bounds=[(0.1, 3), (None, None)]).x
-    return replace(config, score_scale=float(scale), score_shift=float(shift))
-
-
-def _is_absent(case: Case) -> bool:
-    return case.annotation.windows is not None and not len(case.annotation.windows)
 
 
 class _MomentRun(Run[QDDetr]):

@@ -55,7 +55,7 @@ def read_spans(folder, text):
         '\ufeffVideo, Start, End, Score\r\n"a, b.mp4", 0:01.5, 0:03, 4\r\n'
         ',,,\r\n"a, b.mp4",1:01,0:01:02,1',
         "My labels;;;\n\nscore;video;start;end;note\n2;a, b.mp4;1,500;3;x\n0,5;a, b.mp4;61;62;\n",
-        "video\tstart\tend\tscore\na, b.mp4\t1,5\t3\t8\na, b.mp4\t61\t62\t2\n",
+        "video\tstart\tend\tscore\na, b.mp4\t1,5\t3\t8\na, b.mp4\t6.1E+01\t62\t2\n",
     ],
 )
 def test_spans_as_people_save_them(tmp_path, text):

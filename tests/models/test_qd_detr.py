@@ -94,7 +94,7 @@ PAPER = {"similarity_inputs": False, "proposals": False}
     "changes",
     [
         {},
-        {"decoder_layers": 0},
+        {"decoder_layers": 0, "evidence_weight": 2.0},
         PAPER | {"decoder_layers": 0},
         PAPER | {"cross_attention": False},
         PAPER | {"saliency_token": False},
