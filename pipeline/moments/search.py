@@ -8,6 +8,7 @@ import numpy as np
 from data.records import SAMPLES_PER_SECOND, Moments, sample_times
 from models.encoders.runtime import Runner
 from models.qd_detr.config import MomentConfig
+from models.videograph.inputs import smooth
 from pipeline.moments.clips import Clips, Query, network_inputs
 
 VERSION = 1
@@ -15,6 +16,8 @@ MATCH_THRESHOLD = 0.2  # keeps 95% of the present queries in validation
 _KEPT_UNDER_THRESHOLD = 10
 _WINDOWS_AT_ONCE = 32
 _SAME_MOMENT = 0.5  # of the shorter one
+_WHOLE_VIDEO = 0.8
+_CLEAR_PREFERENCE = 0.025  # in cosine
 _OPEN_END_CLIPS = 2  # a span that ends this near a window's edge may go on
 
 
@@ -35,9 +38,9 @@ def search(
             yield from zip(*run(*network_inputs(windows, queries, config.window)), strict=True)
 
     results = outputs()
-    for (video, _), own in zip(pairs, firsts, strict=True):
+    for (video, query), own in zip(pairs, firsts, strict=True):
         saliency, *found = map(np.stack, zip(*islice(results, len(own)), strict=True))
-        yield _moments(video, config, own, saliency, *found)
+        yield _moments(video, query, config, own, saliency, *found)
 
 
 def window_starts(count: int, window: int) -> np.ndarray:
@@ -66,6 +69,23 @@ def join_across_windows(spans: np.ndarray, firsts: np.ndarray, length: int) -> n
     return joined.reshape(-1, 3)
 
 
+def narrowed(spans: np.ndarray, likeness: np.ndarray) -> np.ndarray:
+    """Replaces a span that is nearly the whole video with its parts that CLIP clearly prefers.
+
+    When all of a video looks alike, as from a fixed camera, the network often answers "all of it".
+    """
+    is_whole = spans[:, 1] - spans[:, 0] >= _WHOLE_VIDEO * len(likeness)
+    values = smooth(likeness, 0.7)
+    usual, best = np.quantile(values, 0.25), values.max()
+    if not is_whole.any() or best - usual < _CLEAR_PREFERENCE:
+        return spans
+    above = values > (usual + best) / 2
+    runs = np.flatnonzero(np.diff(above, prepend=False, append=False)).reshape(-1, 2)
+    doubts = [(best - values[first:stop].max()) / (best - usual) for first, stop in runs]
+    parts = np.column_stack([runs, spans[is_whole, 2].max() - 4 * np.array(doubts)])
+    return np.vstack([spans[~is_whole], parts])
+
+
 def iou(span: np.ndarray, spans: np.ndarray) -> np.ndarray:
     """Of starts and ends on the last axis, broadcast."""
     low, high = np.minimum(span, spans), np.maximum(span, spans)
@@ -74,6 +94,7 @@ def iou(span: np.ndarray, spans: np.ndarray) -> np.ndarray:
 
 def _moments(
     video: Clips,
+    query: Query,
     config: MomentConfig,
     firsts: np.ndarray,
     saliency: np.ndarray,
@@ -90,6 +111,8 @@ def _moments(
     edges = (shares[..., :1] + shares[..., 1:] * [-0.5, 0.5]).clip(0, 1) * length
     spans = np.dstack([edges + firsts[:, None, None], logits[..., 0] - logits[..., 1]])
     spans = join_across_windows(spans, firsts, length)
+    if config.similarity_inputs:
+        spans = narrowed(spans, video.features @ query.vector)
     spans = spans[np.argsort(-spans[:, 2], kind="stable")]
     scores = (1 + np.tanh((config.score_scale * spans[:, 2] + config.score_shift) / 2)) / 2
     seconds = _snapped(spans[:, :2] * video.clip_seconds, video)

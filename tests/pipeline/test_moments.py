@@ -31,7 +31,9 @@ def test_moments_of_any_length_come_out_whole_and_once(seed):
     marks = np.repeat(np.arange(len(lengths)) % 2, lengths)
     video = Clips(marks[:, None].astype(np.float32), 1.0, float(edges[-1]), np.zeros(0))
     pair = video, Query(np.ones(1), np.ones((1, 1)))
-    found = next(search(perfect_in_each_window, MomentConfig(window=32), [pair]))
+    found = next(
+        search(perfect_in_each_window, MomentConfig(window=32, similarity_inputs=False), [pair])
+    )
     matches = np.column_stack([found.start_seconds, found.end_seconds])[found.scores > 0.5]
     assert np.sort(matches.ravel()) == pytest.approx(edges[:-1], abs=1e-4)
     assert np.allclose(found.saliency, marks.repeat(2))

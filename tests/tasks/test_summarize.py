@@ -28,7 +28,7 @@ from tests.support import (
 def test_the_summary_shows_each_subject_once_and_no_black(analysed):
     summary = summary_of(analysed / "summaries", "story.mp4")
     assert summary["format"] == 1 and summary["query"] is None
-    assert summary["video"] == {"path": str(analysed / "story.mp4"), "duration": 20}
+    assert summary["video"] == {"path": str(analysed / "story.mp4"), "duration": 20, "damage": None}
     assert {"cat", "cup"} <= set(summary["keywords"])
     assert summary["scores"]["times"] == [n / 2 for n in range(40)]
     assert np.ptp(summary["scores"]["values"]) > 0.05
