@@ -1,7 +1,7 @@
 """The sampled pictures, beside a frames entry: JPEGs laid end to end, with their sizes."""
 
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 
 import numpy as np
 from PIL import Image
@@ -25,7 +25,7 @@ def append_pictures(writer: EntryWriter, pictures: Sequence[Image.Image]) -> Non
 
 def read_pictures(
     entry: Entry, samples: np.ndarray, side: int, aspect_ratio: float = 1
-) -> Iterator[np.ndarray]:
+) -> Generator[np.ndarray, None, None]:
     """Yields the given samples as (side, side, 3) RGB arrays or, with a side of 0, as stored.
 
     They show the whole frame, squashed. Given the video's aspect ratio, they show its middle.

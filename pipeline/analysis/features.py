@@ -1,6 +1,8 @@
 """The regions and embeddings stages: an encoder run over the samples that need it."""
 
 from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from itertools import islice
 
 import numpy as np
@@ -73,8 +75,12 @@ def _encode(
     samples = np.flatnonzero(wanted)
     pictures = read_pictures(frames, samples, encoder.side, aspect_ratio)
     done = 0
-    while batch := list(islice(pictures, encoder.batch_size)):
-        writer.append(**encode(np.stack(batch)))
-        done += len(batch)
-        progress(done / len(samples))
+    # The next batch is read while this one is encoded.
+    with closing(pictures), ThreadPoolExecutor(1) as reader:
+        coming: Future[list[np.ndarray]] = reader.submit(list, islice(pictures, encoder.batch_size))
+        while batch := coming.result():
+            coming = reader.submit(list, islice(pictures, encoder.batch_size))
+            writer.append(**encode(np.stack(batch)))
+            done += len(batch)
+            progress(done / len(samples))
     writer.put(row_of_sample=np.cumsum(wanted) - 1)

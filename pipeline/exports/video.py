@@ -28,7 +28,9 @@ from pipeline.summary.footage import MAX_STEP_SECONDS
 VERSION = 1
 _SAMPLE_RATE = 48_000
 _FADE_SAMPLES = _SAMPLE_RATE // 50
-_X264 = {"vcodec": "libx264", "preset": "superfast", "crf": 21, "x264-params": "stitchable=1"}
+# The deblocking filter, which the preset drops, is what keeps the picture clean.
+_X264_PARAMETERS = "stitchable=1:deblock=0,0"
+_X264 = {"vcodec": "libx264", "preset": "ultrafast", "crf": 22, "x264-params": _X264_PARAMETERS}
 _STAMP_SLACK_SECONDS = 0.001  # Matroska rounds timestamps to this
 # In other containers a seek may land after the keyframe that the shot needs.
 _INDEXED_CONTAINERS = {"mov", "matroska"}
