@@ -50,7 +50,9 @@ def long(folder: Path) -> None:
     corner = _ffmpeg(*tail, "-vf", "crop=2:2:0:0,format=gray", "-f", "rawvideo", "-")
     lit = np.flatnonzero(np.diff((np.frombuffer(corner, np.uint8)[::4] > 128) * 1) > 0) + 1
     loud = np.flatnonzero(np.abs(np.frombuffer(_ffmpeg(*tail, "-f", "f32le", "-"), "<f4")) > 0.2)
-    gaps = [np.abs(loud[np.diff(loud, prepend=-48000) > 9600] / 48000 - f / _RATE).min() for f in lit]
+    gaps = [
+        np.abs(loud[np.diff(loud, prepend=-48000) > 9600] / 48000 - f / _RATE).min() for f in lit
+    ]
     print(f"sound against picture in the last 20 s: {1000 * max(gaps):.0f} ms at most")
     redo = [
         "--cache",

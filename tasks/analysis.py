@@ -23,6 +23,7 @@ class Probe(Stage):
     stage, version = "probe", probe.VERSION
 
     def compute(self, writer: EntryWriter, *inputs: Entry) -> None:
+        probe.check_readable(Path(self.video))
         writer.put_record(probe.probe(Path(self.video)))
         check_unchanged(Path(self.video), Path(self.cache), self.content)
 

@@ -81,7 +81,6 @@ def summarize(
         force=force,
     )
     summary = request.repaired_summary()
-    request.trim_cache()
     return SummaryResult(
         summary.source,
         summary.timeline.duration_seconds,
@@ -117,12 +116,12 @@ def find(
         "device": device,
     }
     request: FindMoments = _built(FindMoments, video=path, query=query, **options)
-    found = request.matches()
-    request.trim_cache()
-    return found
+    return request.matches()
 
 
 def _built(kind: type[Request], **options: Any) -> Any:
     request = kind(**{name: value for name, value in options.items() if value is not None})
-    build_quietly(request)
+    if not request.complete():
+        build_quietly(request)
+        request.trim_cache()
     return request

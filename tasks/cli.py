@@ -55,10 +55,11 @@ def _run(task_name: str, flags: dict[str, Any]) -> int:
 
     request = getattr(tasks, task_name)(**flags)
     with nullcontext() if is_quiet else showing_progress(request):
-        luigi.build([request])
+        had_work = not request.complete()
+        luigi.build([request], workers=1)  # a folder run starts its own workers
     succeeded = request.complete()
     if (succeeded or request.salvage()) and (outcome := request.outcome()):
         print(outcome)
-    if Path(request.cache).is_dir():
+    if had_work and Path(request.cache).is_dir():
         request.trim_cache()
     return 0 if succeeded else 1

@@ -118,19 +118,25 @@ class FindMoments(Request):
         }
         return ResultFolder(Path(self.clips), Path(self.clips), keys)
 
+    def _content(self, path: Path) -> str:
+        try:
+            return content_hash(path, Path(self.cache))
+        except OSError:
+            return make_key("unreadable", str(path))  # its probe says why, and the rest go on
+
     @cached_property
     def _searches(self) -> dict[Path, MatchQuery]:
         settings, place = match_settings(self, self.query, self.checkpoint), Path(self.video)
         paths = find_videos(place) if place.is_dir() else [place]
         if not paths:
             raise InputError(f"there are no videos in {self.video!r}; check the path")
-        for path in paths:
-            check_readable(path)
+        if not place.is_dir():
+            check_readable(place)
         return {
             path: self.clone(
                 MatchQuery,
                 video=str(path),
-                content=content_hash(path, Path(self.cache)),
+                content=self._content(path),
                 **settings,
             )
             for path in paths

@@ -28,7 +28,8 @@ def log_finished_tasks() -> None:
     def report(task: Request) -> None:
         if outcome := task.outcome():
             print(outcome)
-        task.trim_cache()
+
+    Request.event_handler(luigi.Event.SUCCESS)(lambda task: task.trim_cache())
 
 
 class Estimate:

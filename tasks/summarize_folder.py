@@ -47,8 +47,6 @@ class SummarizeFolder(Summarize):
         self.check_settings()
         check_replaceable(str(Path(self.out, INDEX)), "--out", '^{"format": [0-9]+, "folder"')
         check_replaceable(str(Path(self.out, INDEX_PAGE)), "--out", pages.MARK)
-        if not self._before:
-            raise InputError(f"there are no videos in {self.folder!r}; check the path and patterns")
         return []
 
     def is_done(self) -> bool:
@@ -62,7 +60,8 @@ class SummarizeFolder(Summarize):
         )
 
     def finish(self) -> None:
-        waiting = [own.name for own in self._before if self.force or not own.is_settled]
+        process.end_with_parent()  # with --workers, Luigi runs this in a child
+        waiting = self._waiting
         standings = {own.name: own for own in self._before}
         causes, stop = {}, None
         for done, result in enumerate(self._results(waiting), start=1):
@@ -86,13 +85,17 @@ class SummarizeFolder(Summarize):
 
     def outcome(self) -> str:
         if self.dry_run:
-            waiting = [own.name for own in self._before if self.force or not own.is_settled]
+            waiting = self._waiting
             return "\n".join([*waiting, f"{len(waiting)} of {len(self._before)} would be done."])
         if self.json:
             return Path(self.out, INDEX).read_text("utf-8").strip()
-        if not self._after and not sys.stdout.isatty():
+        if not self._waiting and not sys.stdout.isatty():
             return ""  # so that cron sends no mail
         return f"{self._counts()}\n{Path(self.out, INDEX_PAGE)}"
+
+    def trim_cache(self) -> None:
+        if self._waiting:
+            super().trim_cache()
 
     def salvage(self) -> bool:
         return bool(self.json and self._after)
@@ -106,6 +109,10 @@ class SummarizeFolder(Summarize):
     def _before(self) -> list[Standing]:
         names = video_names(Path(self.folder), self.include, self.exclude)
         return list(map(self.archive.standing, names))
+
+    @property
+    def _waiting(self) -> list[str]:
+        return [own.name for own in self._before if self.force or not own.is_settled]
 
     _after: list[Standing] | None = None
 

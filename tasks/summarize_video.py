@@ -115,9 +115,9 @@ class SummarizeVideo(Summarize):
         has_no_match = self._has_no_match()
         # With no match, an earlier query's video must not pass for this one's.
         unmade = [name for name, own in FORMATS.items() if own.needs_shots and has_no_match]
-        return ResultFolder(
-            Path(self.out), path, {n: keys[n] for n in keys if n not in unmade}, unmade
-        )
+        wanted = {name: key for name, key in keys.items() if name not in unmade}
+        empty_key = selection.entry.key if has_no_match else ""
+        return ResultFolder(Path(self.out), path, wanted, unmade, empty_key)
 
     def plan(self) -> list[Any]:
         check_readable(Path(self.video))
@@ -204,10 +204,7 @@ class SummarizeVideo(Summarize):
         selection = self.selection()
         if selection.complete():
             return not len(selection.entry.load(Selection).scores)
-        # The cache may have dropped it. Then a current summary.json with no video beside it tells.
-        files, keys = read_receipt(self._folder)["files"], self.export_keys(selection)
-        current = [name for name, key in keys.items() if files.get(name, {}).get("key") == key]
-        return bool(current) and not any(FORMATS[n].needs_shots for n in files if n in FORMATS)
+        return read_receipt(self._folder)["no_match"] == selection.entry.key  # it was evicted
 
     @cached_property
     def _forced(self) -> bool:

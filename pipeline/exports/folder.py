@@ -6,7 +6,7 @@ import re
 import stat
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,13 +18,20 @@ _RECEIPT_FORMAT = 1
 
 
 def read_receipt(folder: str | Path) -> dict[str, Any]:
-    """`files` has each file's key and size. `note` is what a folder run knows of the source."""
+    """`files` has each file's key and size. `note` is what a folder run knows of the source.
+
+    `no_match` is the key of the last selection, if that was empty.
+    """
     try:
         with open(f"{folder}/{_RECEIPT}", "rb") as file:  # noqa: PTH123 (10,000 times a run)
             receipt = json.load(file)
-        return {"files": dict(receipt["files"]), "note": dict(receipt.get("note", {}))}
+        return {
+            "files": dict(receipt["files"]),
+            "note": dict(receipt["note"]),
+            "no_match": receipt["no_match"],
+        }
     except (OSError, ValueError, KeyError, TypeError):
-        return {"files": {}, "note": {}}
+        return {"files": {}, "note": {}, "no_match": ""}
 
 
 def size_of(path: str | Path) -> int:
@@ -64,6 +71,7 @@ class ResultFolder:
     path: Path
     keys: dict[str, str]  # the name of each wanted file, and its current key
     unmade: Sequence[str] = ()  # files that this result lacks, and an earlier one may have
+    no_match: str = ""
 
     def check_spares(self, source: Path) -> None:
         for name in (*self.keys, *self.unmade):
@@ -85,7 +93,7 @@ class ResultFolder:
     def disown(self) -> None:
         """Makes every file stale, and leaves it in place until it is made again."""
         if files := self._files():
-            self._write_receipt({name: {} for name in files})
+            replace(self, no_match="")._write_receipt({name: {} for name in files})
 
     def annotate(self, note: dict[str, Any]) -> None:
         self._write_receipt(self._files(), note)
@@ -122,4 +130,5 @@ class ResultFolder:
 
     def _write_receipt(self, files: dict[str, Any], note: dict[str, Any] | None = None) -> None:
         receipt = {"format": _RECEIPT_FORMAT, "files": files, "note": note or {}}
+        receipt["no_match"] = self.no_match
         write_text(self.path / _RECEIPT, json.dumps(receipt, sort_keys=True), self.root)

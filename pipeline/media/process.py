@@ -1,9 +1,13 @@
 """Running FFmpeg's programs on a user's file."""
 
+import ctypes
+import multiprocessing
 import os
 import re
 import shutil
+import signal
 import subprocess
+import sys
 import tempfile
 import threading
 import time
@@ -30,6 +34,7 @@ INPUT_GUARDS = {
     "format_whitelist": f"{_VIDEO_CONTAINERS},{_AUDIO_CONTAINERS}",
     "max_pixels": str(MAX_PIXELS),
 }
+_PR_SET_PDEATHSIG = 1
 _OFF_CRONS_PATH = "/usr/local/bin:/opt/homebrew/bin"
 _PASSING_FAULT = re.compile(
     "No space left|quota exceeded|File too large|Input/output error|Cannot allocate memory|"
@@ -79,6 +84,12 @@ def tied_to_us(command: Sequence[str]) -> list[str]:
     """On Linux, the command then ends if we are killed."""
     setpriv = shutil.which("setpriv")
     return [*([setpriv, "--pdeathsig", "KILL"] if setpriv else []), *command]
+
+
+def end_with_parent() -> None:
+    """The same for this process, if it is another's worker."""
+    if sys.platform == "linux" and multiprocessing.parent_process():
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, int(signal.SIGKILL))
 
 
 def file_url(path: Path) -> str:

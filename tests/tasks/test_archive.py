@@ -85,6 +85,11 @@ def test_only_new_or_changed_work_is_done(folder, videos):
     assert {"frames", "regions", "scores"} <= stages_added(folder / "cache", before)
 
 
+def test_an_empty_folder_is_nothing_to_do(folder):
+    (folder / "videos").mkdir()
+    assert archive().stdout == "" and index() == {}
+
+
 def test_cron_with_a_config_file_and_nothing_else(folder, videos):
     settings = 'length = "25%"\nout = "summaries"\ncache = "cache"\nexclude = ["*.mov"]\n'
     (folder / "cron.toml").write_text(settings + 'formats = ["summary.json"]\nworkers = 2\n')

@@ -53,6 +53,7 @@ def test_a_folder_is_ranked_and_clipped_despite_a_bad_file(folder):
     shutil.copy("story.mp4", "videos/story.mp4")
     compose(folder / "videos" / "deep" / "story.mp4", [("coins", 3), ("camera", 3)], (320, 180))
     (folder / "videos" / "broken.mp4").write_text("no video")
+    (folder / "videos" / "gone.mp4").symlink_to("nowhere")
     before = snapshot(folder / "cache")
     result = find("videos", COFFEE, "--json", "--clips", "videos/found", check=False)
     assert result.returncode == 1 and "broken.mp4" in result.stderr
@@ -62,7 +63,8 @@ def test_a_folder_is_ranked_and_clipped_despite_a_bad_file(folder):
     shot = frames_of("story.mp4")[237:342].astype(int)
     assert np.abs(frames_of(moment["clip"]) - shot).mean(axis=(1, 2, 3)).max() < 3
 
-    (folder / "videos" / "broken.mp4").unlink()
+    for name in ("broken.mp4", "gone.mp4"):
+        (folder / "videos" / name).unlink()
     assert len(spans("videos", COFFEE)) == 1  # our own clip is not searched
 
 
@@ -96,6 +98,19 @@ def test_a_query_fences_the_summary_and_no_match_leaves_no_video(folder):
         assert all(9.47 < shot["start"] < shot["end"] < 13.69 for shot in summary["shots"])
     assert summarize("--query", ABSENT).stdout.startswith("No match")
     assert not video.exists() and summary_of("summaries", "story.mp4")["shots"] == []
+
+
+def test_eviction_forgets_neither_a_match_nor_its_absence(folder):
+    def evict():
+        shutil.rmtree("cache/selection")
+
+    summarize("--query", COFFEE, "--formats", "summary.json")
+    evict()
+    assert "summary.mp4" in summarize("--query", COFFEE).stdout
+    summarize("--query", ABSENT)
+    evict()
+    assert summarize("--query", ABSENT).stdout.startswith("No match")
+    assert not (folder / "cache" / "selection").exists()
 
 
 @pytest.fixture
