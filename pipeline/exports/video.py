@@ -209,7 +209,7 @@ def _joined(folder: Path, info: VideoInfo, cuts: list[_Cut], rate: Fraction, tar
         streams.append(ffmpeg.input("sound.pcm", f="s16le", ar=_SAMPLE_RATE, ac=channels).audio)
     codecs = {"vcodec": "copy", "acodec": "aac", "aac_coder": "fast", "audio_bitrate": "160k"}
     return ffmpeg.output(
-        *streams, process.file_url(target), f="mp4", movflags="+faststart", **codecs
+        *streams, process.graph_url(target), f="mp4", movflags="+faststart", **codecs
     )
 
 

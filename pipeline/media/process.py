@@ -97,14 +97,21 @@ def file_url(path: Path) -> str:
     return f"file:{path.absolute()}"
 
 
+def graph_url(path: Path) -> str:
+    """For ffmpeg-python, which fails on names that are not UTF-8: one character for each byte."""
+    return os.fsencode(file_url(path)).decode("latin-1")
+
+
 def open_video(path: Path, **options: object) -> Any:
     # Rebuilding the filters when the picture's size changes would restart their clocks.
-    return ffmpeg.input(file_url(path), reinit_filter=0, **INPUT_GUARDS, **options)
+    return ffmpeg.input(graph_url(path), reinit_filter=0, **INPUT_GUARDS, **options)
 
 
 def ffmpeg_command(outputs: Sequence[Any]) -> list[str]:
     """Timestamps stay the file's own, so they are the same after reading and after seeking."""
-    arguments = ffmpeg.merge_outputs(*outputs).get_args()
+    arguments = [
+        os.fsdecode(own.encode("latin-1")) for own in ffmpeg.merge_outputs(*outputs).get_args()
+    ]
     flags = ["-nostdin", "-v", "error", "-y", "-copyts", "-max_error_rate", "1"]
     return [program("ffmpeg"), *flags, *arguments]
 

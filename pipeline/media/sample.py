@@ -44,7 +44,7 @@ def compose(
             streams.append(ffmpeg.input(f"sine={220 + 55 * number}:d={seconds}", f="lavfi"))
         joined = ffmpeg.concat(*streams, v=1, a=1).node
         options = {"f": "mp4", "pix_fmt": "yuv420p", "preset": "veryfast", "r": _RATE}
-        output = ffmpeg.output(joined[0], joined[1], process.file_url(draft), **options)
+        output = ffmpeg.output(joined[0], joined[1], process.graph_url(draft), **options)
         process.run([output], "compose the sample", Path(scratch))
 
 

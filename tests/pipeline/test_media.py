@@ -15,6 +15,7 @@ H264 = "-c:v libx264 -preset veryfast -g 60 -sc_threshold 0"
 FORMS = {
     "plain.mp4": H264,
     "it's 100%: é -x.mkv": f"{H264} -c:a flac",
+    "latin-1 caf\udce9.mp4": H264,
     "vp8.webm": "-c:v libvpx -deadline realtime -b:v 400k -c:a libopus",
     "no duration.webm": "-c:v libvpx -deadline realtime -b:v 400k -c:a libvorbis -live 1",
     "late start.ts": f"{H264} -c:a aac -output_ts_offset 1000",
@@ -53,7 +54,7 @@ def export(source, sampled, spans):
     return target
 
 
-@pytest.mark.parametrize("name", FORMS)
+@pytest.mark.parametrize("name", FORMS, ids=ascii)
 def test_samples_cuts_and_sound_are_exact(clock, tmp_path, sampled, name):
     source = tmp_path / name
     ffmpeg("-i", clock, *FORMS[name].split(), f"file:{source}")

@@ -41,6 +41,16 @@ def test_each_objective_learns(tmp_path, objective):
     assert np.mean(taus) > 0.35  # 0.51 is perfect, given the ties in the labels
 
 
+def test_scores_and_labels_meet_by_time_on_any_grid():
+    example = examples(1, 0)[0]
+    scores = np.arange(40.0)
+    for rate, expected in ((0.2, [4.5, 14.5, 24.5, 34.5]), (4, np.repeat(scores, 2))):
+        labels = Labels(rate, np.array(expected), np.array([expected]))
+        own = Example(example.item, example.inputs, example.appearance, labels, scores / 2 * rate)
+        assert own.to_steps(scores) == pytest.approx(expected)
+        assert own.importance == pytest.approx(np.repeat(expected, 10) if rate < 1 else scores)
+
+
 def test_unsupervised_training_never_reads_labels(tmp_path):
     labelled = examples(4, 0)
     bare = [Example(e.item, e.inputs, e.appearance) for e in labelled]
