@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from pipeline.exports.archive import DONE, Archive, Standing
 from tests.support import (
@@ -74,7 +74,10 @@ def test_the_report_plays_and_seeks_by_mouse_and_keyboard(analysed, visit):
     assert position() == pytest.approx(offsets[2], abs=0.03)
     page.locator("button.card").first.press("Enter")
     assert position() < 0.03 and page.locator("button.card").count() == len(shots)
-    assert "cat" in page.locator(".box").all_inner_texts()
+    # A still is drawn only some frames after it comes into view.
+    still = page.locator(".still", has=page.get_by_text("cat", exact=True)).first
+    still.scroll_into_view_if_needed()
+    expect(still.get_by_text("cat", exact=True).first).to_be_visible()
 
     backgrounds = set()
     page.set_viewport_size({"width": 340, "height": 700})
