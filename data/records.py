@@ -18,6 +18,11 @@ def sample_times(count: int) -> np.ndarray:
     return np.arange(count) / SAMPLES_PER_SECOND
 
 
+def glanced_samples(count: int) -> np.ndarray:
+    """For each sample, the one that a search looks at in its place: the middle of its second."""
+    return (np.arange(count) | 1).clip(max=count - 1)
+
+
 @dataclass(frozen=True)
 class Sound:
     stream: int
@@ -168,3 +173,13 @@ class Moments:
     end_seconds: np.ndarray
     scores: np.ndarray  # calibrated, 0 to 1, and comparable across videos
     saliency: np.ndarray  # (T,) how well each sample shows the query
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """The matches of a query among several videos, best first."""
+
+    videos: np.ndarray  # indices
+    start_seconds: np.ndarray
+    end_seconds: np.ndarray
+    scores: np.ndarray

@@ -84,6 +84,7 @@ class SampleFrames(EncoderStage):
 
     def compute(self, writer: EntryWriter, *inputs: Entry) -> None:
         video, info = Path(self.video), inputs[0].load(VideoInfo)
+        clip_on(self.backend).start_loading()
         check = partial(check_unchanged, video, Path(self.cache), self.content)
         frames.sample_frames(video, info, self.size(info), writer, self.report, check)
 
@@ -119,9 +120,9 @@ class DetectRegions(Stage):
         )
 
 
-class EmbedFrames(EncoderStage):
-    stage, version = "embeddings", features.EMBEDDINGS_VERSION
-    activity, cost = "Embedding frames", 28
+class EmbedGlances(EncoderStage):
+    stage, version = "glances", features.EMBEDDINGS_VERSION
+    activity, cost = "Embedding frames", 14
 
     def inputs(self) -> list[Stage]:
         return [self.clone(SampleFrames)]
@@ -131,10 +132,10 @@ class EmbedFrames(EncoderStage):
 
     def compute(self, writer: EntryWriter, *inputs: Entry) -> None:
         clip = clip_on(self.backend)
-        features.embed_frames(inputs[0], clip, self.every_frame, writer, self.report)
+        features.embed_glances(inputs[0], clip, self.every_frame, writer, self.report)
 
 
-class EmbedFrameCentres(EmbedFrames):
+class EmbedGlanceCentres(EmbedGlances):
     """For published QD-DETR checkpoints, which were trained on the middle square of each frame."""
 
     stage = "centres"
@@ -144,4 +145,16 @@ class EmbedFrameCentres(EmbedFrames):
 
     def compute(self, writer: EntryWriter, *inputs: Entry) -> None:
         clip, aspect = clip_on(self.backend), inputs[1].load(VideoInfo).aspect_ratio
-        features.embed_frames(inputs[0], clip, self.every_frame, writer, self.report, aspect)
+        features.embed_glances(inputs[0], clip, self.every_frame, writer, self.report, aspect)
+
+
+class EmbedFrames(EncoderStage):
+    stage, version = "embeddings", features.EMBEDDINGS_VERSION
+    activity, cost = "Embedding the frames between", 14
+
+    def inputs(self) -> list[Stage]:
+        return [self.clone(SampleFrames), self.clone(EmbedGlances)]
+
+    def compute(self, writer: EntryWriter, *inputs: Entry) -> None:
+        clip = clip_on(self.backend)
+        features.embed_frames(inputs[0], inputs[1], clip, self.every_frame, writer, self.report)

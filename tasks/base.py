@@ -1,5 +1,6 @@
 """What the tasks share: their settings, the cache, and how a user's mistake is reported."""
 
+from collections import Counter
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
@@ -17,7 +18,7 @@ from tasks.config import configured_values
 from tasks.defaults import USER_ERRORS
 from tasks.parameters import CountParameter, PathParameter
 
-_MAX_REPAIRS = 12
+_MAX_REPAIRS = 3  # of one entry
 
 Value = TypeVar("Value")
 
@@ -57,15 +58,16 @@ class AnalysisTask(luigi.Task):
 
     def with_repairs(self, work: Callable[[], Value]) -> Value:
         """Does the work, first making again any entry that turns out damaged or evicted."""
-        for _ in range(_MAX_REPAIRS):
+        repairs: Counter[Entry] = Counter()
+        while True:
             try:
                 return work()
             except DamagedEntryError as error:
                 makers = (task for task in self.upstream() if task.makes(error.entry))
-                if (maker := next(makers, None)) is None:
+                repairs[error.entry] += 1
+                if repairs[error.entry] > _MAX_REPAIRS or (maker := next(makers, None)) is None:
                     raise
                 maker.remake(error.entry)
-        return work()
 
     def upstream(self) -> list["Stage"]:
         found: dict[str, AnalysisTask] = {}

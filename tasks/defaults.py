@@ -1,6 +1,8 @@
 """Luigi's settings under our commands. A program that merely imports us keeps its own."""
 
 import argparse
+import atexit
+import gc
 import logging
 import sys
 
@@ -50,6 +52,7 @@ def apply_defaults(scheduler_in_flags: bool = False) -> None:
 
     # A file name or a query may not fit the terminal's encoding, or cron's.
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    atexit.register(gc.freeze)  # or Python ends with a fifth of a second of garbage collection
     config = get_config()
     defaults = {section: dict(options) for section, options in _DEFAULTS.items()}
     names = [

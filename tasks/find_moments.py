@@ -7,19 +7,22 @@ from typing import Any
 
 import luigi
 
-from data.cache import make_key
+from data.cache import Entry, make_key
 from data.content import content_hash
 from data.errors import InputError
 from data.files import check_replaceable, check_writable, write_text
-from data.records import SAMPLES_PER_SECOND, Moments, Timeline, VideoInfo
+from data.records import SAMPLES_PER_SECOND, Ranking, Timeline, VideoInfo
 from data.videos import find_videos
+from models.qd_detr.checkpoint import MomentCheckpoint
+from pipeline.analysis.encoders import clip_on
 from pipeline.exports import matches, pages, stills, video
 from pipeline.exports.folder import ResultFolder
 from pipeline.exports.matches import Match
 from pipeline.media.probe import check_readable
-from tasks.analysis import Probe, SampleFrames
-from tasks.base import Request
-from tasks.matching import MatchQuery, match_settings
+from pipeline.moments import library, search
+from tasks.analysis import EmbedGlances, Probe, SampleFrames
+from tasks.base import Request, Stage
+from tasks.matching import EmbeddedVideo, embedding_kind, encoded_query, match_settings
 from tasks.parameters import CountParameter, PathParameter
 
 
@@ -32,6 +35,9 @@ class FindMoments(Request):
     page = PathParameter(default="", description="also write a page of the matches, here")
     checkpoint = PathParameter(default="", description="ours or a published QD-DETR")
 
+    activity, cost = "Searching", 3
+    _salvaged: dict[Path, EmbedGlances] | None = None  # after a failure, the videos that are left
+
     def plan(self) -> list[Any]:
         self.check_settings()
         if self.top < 1:
@@ -39,14 +45,17 @@ class FindMoments(Request):
         if self.clips:
             check_writable(Path(self.clips), "--clips")
         check_replaceable(self.page, "--page", pages.MARK)
-        needed = (Probe, SampleFrames) if self.clips or self.page else ()
-        return [
-            *self._searches.values(),
-            *(s.clone(k) for s in self._searches.values() for k in needed),
-        ]
+        if self._entry(self._embedders).exists():
+            return []
+        # Luigi spends milliseconds even on a task that is done.
+        tasks = (task for own in self._embedders.values() for task in (own, *own.inputs()))
+        return [task for task in tasks if not task.complete()]
+
+    def upstream(self) -> list[Stage]:
+        return [task for own in self._embedders.values() for task in (own, *own.upstream())]
 
     def is_done(self) -> bool:
-        if not all(search.complete() for search in self._searches.values()):
+        if not self._entry(self._embedders).exists():
             return False
         found = self.matches()
         page = Path(self.page)
@@ -64,23 +73,26 @@ class FindMoments(Request):
             return
         folder = self._clip_folder(found)
         stale = folder.stale_names()
-        for source in self._searches:
+        for source in self._embedders:
             folder.check_spares(source)
         with folder.publishing() as drafts:
             for match in (match for match in found if match.clip_name in stale):
-                search = self._searches[match.video]
-                info = search.clone(Probe).entry.load(VideoInfo)
-                timeline = search.clone(SampleFrames).entry.load(Timeline)
+                embedder = self._embedders[match.video]
+                info = embedder.clone(Probe).entry.load(VideoInfo)
+                timeline = embedder.clone(SampleFrames).entry.load(Timeline)
                 selection = match.selection(timeline)
                 video.export_video(match.video, info, timeline, selection, drafts / match.clip_name)
 
     def salvage(self) -> bool:
         """One bad file does not hide the matches in the rest."""
-        searches = vars(self).get("_searches", {}).values()
-        done = sum(search.complete() for search in searches)
-        if 0 < done < len(searches):
-            self.finish()
-        return 0 < done < len(searches)
+        if "_embedders" not in vars(self) or self._entry(self._embedders).exists():
+            return False
+        ready = {path: own for path, own in self._embedders.items() if own.complete()}
+        if not 0 < len(ready) < len(self._embedders):
+            return False
+        self._salvaged = ready
+        self.with_repairs(self.finish)
+        return True
 
     def outcome(self) -> str:
         clips = Path(self.clips) if self.clips else None
@@ -89,16 +101,28 @@ class FindMoments(Request):
         return matches.as_text(self.query, self.matches(), clips)
 
     def matches(self) -> list[Match]:
-        searched = ((path, s.entry) for path, s in self._searches.items() if s.entry.exists())
-        return matches.best_matches(((path, e.load(Moments)) for path, e in searched), self.top)
+        entry = self._entry(embedders := self._salvaged or self._embedders)
+        if not entry.exists():
+            checkpoint, settings = self._finder, self._settings
+            run = checkpoint.runner(self.backend.device)
+            query = encoded_query(clip_on(self.backend), settings["query"])
+            videos = list(map(EmbeddedVideo, embedders.values()))
+            entry.save(library.search_library(run, checkpoint.config, videos, query, self.top))
+        return matches.matches_of(entry.load(Ranking), list(embedders))
+
+    def _entry(self, embedders: dict[Path, EmbedGlances]) -> Entry:
+        asked = self._settings["query"], self._settings["finder_weights"], self.top
+        videos = [own.entry.key for own in embedders.values()]
+        key = make_key(search.VERSION, library.VERSION, asked, videos)
+        return Entry(Path(self.cache), "matches", key)
 
     def _page(self, found: list[Match]) -> str:
         pictures: list[str] = []
         for match in found:
-            search = self._searches[match.video]
+            embedder = self._embedders[match.video]
             frames, info = (
-                search.clone(SampleFrames).entry,
-                search.clone(Probe).entry.load(VideoInfo),
+                embedder.clone(SampleFrames).entry,
+                embedder.clone(Probe).entry.load(VideoInfo),
             )
             middle = int(SAMPLES_PER_SECOND * (match.start_seconds + match.end_seconds) / 2)
             pictures += map(stills.data_url, stills.stills(frames, [middle], info.aspect_ratio))
@@ -110,7 +134,7 @@ class FindMoments(Request):
         keys = {
             match.clip_name: make_key(
                 video.VERSION,
-                self._searches[match.video].content,
+                self._embedders[match.video].content,
                 match.start_seconds,
                 match.end_seconds,
             )
@@ -125,19 +149,21 @@ class FindMoments(Request):
             return make_key("unreadable", str(path))  # its probe says why, and the rest go on
 
     @cached_property
-    def _searches(self) -> dict[Path, MatchQuery]:
-        settings, place = match_settings(self, self.query, self.checkpoint), Path(self.video)
+    def _settings(self) -> dict[str, str]:
+        return match_settings(self, self.query, self.checkpoint)
+
+    @cached_property
+    def _finder(self) -> MomentCheckpoint:
+        return MomentCheckpoint.choose(self._settings["finder"])
+
+    @cached_property
+    def _embedders(self) -> dict[Path, EmbedGlances]:
+        kind, place = embedding_kind(self._finder.features["framing"]), Path(self.video)
         paths = find_videos(place) if place.is_dir() else [place]
         if not paths:
             raise InputError(f"there are no videos in {self.video!r}; check the path")
         if not place.is_dir():
             check_readable(place)
         return {
-            path: self.clone(
-                MatchQuery,
-                video=str(path),
-                content=self._content(path),
-                **settings,
-            )
-            for path in paths
+            path: self.clone(kind, video=str(path), content=self._content(path)) for path in paths
         }

@@ -92,7 +92,13 @@ def _add_summarize(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("folders").add_argument
     add("--include", action="append", metavar="PATTERN", help="only videos that match; may repeat")
     add("--exclude", action="append", metavar="PATTERN", help="leave out what matches; may repeat")
-    add("--workers", dest="processes", type=count, metavar="N", help="videos at once (default: 1)")
+    add(
+        "--workers",
+        dest="processes",
+        type=count,
+        metavar="N",
+        help="videos at once (default: 1 or 2)",
+    )
     _add_analysis(parser)
     _add_detector(parser)
 

@@ -1,5 +1,6 @@
 """The task that looks for a query in one video. It never needs the detector."""
 
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -14,19 +15,28 @@ from pipeline.analysis.encoders import clip_on
 from pipeline.moments import search
 from pipeline.moments.clips import Clips, Query, clean_query
 from pipeline.moments.compatibility import check_fits
-from tasks.analysis import EmbedFrameCentres, EmbedFrames, EncoderStage, SampleFrames
+from tasks.analysis import EmbedGlanceCentres, EmbedGlances, EncoderStage, SampleFrames
 from tasks.base import AnalysisTask, Stage
 from tasks.parameters import PathParameter
 
 
-def embedding_task(task: Stage, framing: str) -> EmbedFrames:
-    return task.clone(EmbedFrameCentres if framing == "centre" else EmbedFrames)
+def embedding_kind(framing: str) -> type[EmbedGlances]:
+    return EmbedGlanceCentres if framing == "centre" else EmbedGlances
 
 
-def load_clips(embedder: EmbedFrames, clip_seconds: float) -> Clips:
-    timeline = embedder.clone(SampleFrames).entry.load(Timeline)
-    vectors = embedder.entry.load(FrameEmbeddings).per_sample()
-    return Clips.of_samples(vectors, clip_seconds, timeline.duration_seconds, timeline.cut_seconds)
+@dataclass(frozen=True)
+class EmbeddedVideo:
+    """Reads from the cache what a search needs of one video."""
+
+    embedder: EmbedGlances
+
+    def embeddings(self) -> FrameEmbeddings:
+        return self.embedder.entry.load(FrameEmbeddings)
+
+    def clips(self, clip_seconds: float) -> Clips:
+        timeline = self.embedder.clone(SampleFrames).entry.load(Timeline)
+        edges = timeline.duration_seconds, timeline.cut_seconds
+        return Clips.of_samples(self.embeddings(), clip_seconds, *edges)
 
 
 def match_settings(task: AnalysisTask, query: str, checkpoint_path: str) -> dict[str, str]:
@@ -47,8 +57,8 @@ class MatchQuery(EncoderStage):
     stage, version = "moments", search.VERSION
     activity, cost = "Searching", 3
 
-    def _embedder(self) -> EmbedFrames:
-        return embedding_task(self, MomentCheckpoint.choose(self.finder).features["framing"])
+    def _embedder(self) -> EmbedGlances:
+        return self.clone(embedding_kind(MomentCheckpoint.choose(self.finder).features["framing"]))
 
     def inputs(self) -> list[Stage]:
         return [self.clone(SampleFrames), self._embedder()]
@@ -58,13 +68,13 @@ class MatchQuery(EncoderStage):
 
     def compute(self, writer: EntryWriter, *inputs: Entry) -> None:
         checkpoint = MomentCheckpoint.choose(self.finder)
-        video = load_clips(self._embedder(), checkpoint.config.clip_seconds)
-        pair = video, _encoded(clip_on(self.backend), self.query)
+        video = EmbeddedVideo(self._embedder()).clips(checkpoint.config.clip_seconds)
+        pair = video, encoded_query(clip_on(self.backend), self.query)
         run = checkpoint.runner(self.backend.device)
         writer.put_record(next(search.search(run, checkpoint.config, [pair])))
 
 
 @lru_cache(maxsize=1)
-def _encoded(clip: Clip, query: str) -> Query:
+def encoded_query(clip: Clip, query: str) -> Query:
     vectors, states = clip.encode_tokens([query])
     return Query(vectors[0], states[0])

@@ -17,9 +17,9 @@ from models.videograph.config import CLIP_WIDTH
 from pipeline.analysis.encoders import clip_on
 from pipeline.moments.clips import Clips, Query
 from pipeline.moments.evaluation import Case
-from tasks.analysis import EmbedFrames
+from tasks.analysis import EmbedGlances
 from tasks.base import AnalysisTask
-from tasks.matching import embedding_task, load_clips
+from tasks.matching import EmbeddedVideo, embedding_kind
 from tasks.parameters import PathParameter, PathsParameter
 
 
@@ -36,11 +36,11 @@ class MomentDataTask(AnalysisTask):
             raise InputError(f"{path!r} has nothing in the domain {self.domain!r}; check --domain")
         return kept
 
-    def embedder(self, video: Path, framing: str) -> EmbedFrames:
+    def embedder(self, video: Path, framing: str) -> EmbedGlances:
         content = content_hash(video, Path(self.cache))
-        return embedding_task(self.clone(EmbedFrames, video=str(video), content=content), framing)
+        return self.clone(embedding_kind(framing), video=str(video), content=content)
 
-    def video_tasks(self, annotations: Sequence[Annotation], framing: str) -> list[EmbedFrames]:
+    def video_tasks(self, annotations: Sequence[Annotation], framing: str) -> list[EmbedGlances]:
         sources = map(self._source, dict.fromkeys(own.vid for own in annotations))
         return [self.embedder(source, framing) for source in sources if isinstance(source, Path)]
 
@@ -102,7 +102,7 @@ class MomentDataTask(AnalysisTask):
     def _clips(self, annotation: Annotation, framing: str, clip_seconds: float) -> Clips:
         source = self._source(annotation.vid)
         if isinstance(source, Path):
-            return load_clips(self.embedder(source, framing), clip_seconds)
+            return EmbeddedVideo(self.embedder(source, framing)).clips(clip_seconds)
         rows = moments.read_video_features(source)
         return Clips.of_published(rows, clip_seconds, annotation.duration_seconds)
 

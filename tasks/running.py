@@ -7,12 +7,12 @@ from typing import Any
 
 from luigi.task_register import Register
 
-from tasks.base import Request
+from tasks.base import AnalysisTask
 
 is_muted = ContextVar("is_muted", default=False)  # progress displays skip what runs meanwhile
 
 
-def build_quietly(request: Request) -> None:
+def build_quietly(request: AnalysisTask) -> None:
     """Runs what is missing, inputs first, and raises the first error."""
 
     def build(task: Any) -> None:

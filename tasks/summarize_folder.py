@@ -8,6 +8,7 @@ import sys
 import uuid
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from data.cache import make_key
 from data.errors import InputError, SetupError
 from data.files import check_replaceable, write_text
 from data.videos import video_names
+from models.cores import usable_cores
 from pipeline.exports import pages
 from pipeline.exports.archive import DONE, FAILED, INDEX, INDEX_PAGE, Archive, Standing
 from pipeline.exports.formats import parse_formats
@@ -26,12 +28,14 @@ from tasks.folder_worker import Job, Result, work
 from tasks.parameters import CountParameter, PathParameter, WordsParameter
 from tasks.summarize_video import Summarize
 
+_EVEN_SHARE = 1 / 8
+
 
 class SummarizeFolder(Summarize):
     folder = PathParameter(description="the folder to summarize, with its subfolders")
     include = WordsParameter(default=(), description="only videos that match these patterns")
     exclude = WordsParameter(default=(), description="leave out what matches these patterns")
-    processes = CountParameter(default=0, description="videos at once (default: --workers)")
+    processes = CountParameter(default=0, description="videos at once (default: --workers, or 2)")
     # Runs divide the videos by claiming them, so a central scheduler must let each of them run.
     runner = luigi.Parameter(default=f"{socket.gethostname()}-{uuid.uuid4().hex[:8]}")
 
@@ -146,9 +150,23 @@ class SummarizeFolder(Summarize):
             return
         process.program("ffmpeg")
         settings = {name: getattr(self, name) for name, _ in Summarize.get_params()}
-        count = min(int(self.processes or luigi.interface.core().workers), len(names))
+        count = min(int(self.processes) or self._usual_processes(names), len(names))
         job = Job(settings, self.folder, self.archive.recipe, names)
         yield from work(job) if count == 1 else _in_processes(job, count)
+
+    def _usual_processes(self, names: list[str]) -> int:
+        """Much of a short video's work uses one core, so two are done at once.
+
+        Not if one video is so large that it would still run, on half the cores, after the rest.
+        """
+        workers = int(luigi.interface.core().workers)
+        if workers > 1 or self.backend.device != "cpu" or usable_cores() < 2:
+            return workers
+        sizes = [0]
+        for name in names:
+            with suppress(OSError):
+                sizes.append(Path(self.folder, name).stat().st_size)
+        return 2 if max(sizes) < _EVEN_SHARE * sum(sizes) else 1
 
 
 def _in_processes(job: Job, count: int) -> Iterator[Result]:
@@ -156,7 +174,7 @@ def _in_processes(job: Job, count: int) -> Iterator[Result]:
     reading_end, writing_end = os.pipe()
     # -P keeps a `data` or `tasks` of the user's, in the working folder, from hiding ours.
     command = process.tied_to_us([sys.executable, "-P", "-m", "tasks.folder_worker"])
-    threads = str(max(1, (os.cpu_count() or 1) // count))
+    threads = str(max(1, usable_cores() // count))
     environment = os.environ | {"OMP_NUM_THREADS": threads, "OPENBLAS_NUM_THREADS": threads}
     children = []
     try:

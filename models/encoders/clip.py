@@ -48,7 +48,7 @@ class Clip(Encoder):
         return ClipPictures(folder)
 
     def encode(self, pictures: np.ndarray) -> dict[str, np.ndarray]:
-        return {"rows": self._run(pictures)[0].astype(np.float16)}
+        return {"rows": self.run(pictures)[0].astype(np.float16)}
 
     def encode_texts(self, texts: Sequence[str]) -> np.ndarray:
         return self.encode_tokens(texts)[0]
@@ -58,7 +58,7 @@ class Clip(Encoder):
 
         A text past CLIP's 77 tokens is read in parts, whose vectors are averaged.
         """
-        by_length = defaultdict(list)
+        run, by_length = self._run_text, defaultdict(list)  # it loads while the tokenizer does
         for index, encoding in enumerate(self._tokenizer.encode_batch(list(texts))):
             start, *tokens, end = encoding.ids
             for part in np.array_split(np.array(tokens, np.int64), len(tokens) // _MAX_TOKENS + 1):
@@ -67,7 +67,7 @@ class Clip(Encoder):
         states: list[list[np.ndarray]] = [[] for _ in texts]
         for _, group in sorted(by_length.items(), reverse=True):  # a text's longer parts come first
             indices, parts = zip(*group, strict=True)
-            for index, vector, own in zip(indices, *self._run_text(np.stack(parts)), strict=True):
+            for index, vector, own in zip(indices, *run(np.stack(parts)), strict=True):
                 totals[index] += vector
                 states[index].append(own.astype(np.float16))
         vectors = np.stack(totals) / np.linalg.norm(totals, axis=1, keepdims=True)

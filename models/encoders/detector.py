@@ -51,11 +51,10 @@ class Detector(Encoder):
 
     def encode(self, pictures: np.ndarray, count: int = MAX_REGIONS) -> dict[str, np.ndarray]:
         """Gives each picture's best `count` regions."""
-        centred, confidences, labels, features = self._run(pictures)
+        centred, confidences, labels, features = self.run(pictures)
         centres, halves = centred[..., :2], centred[..., 2:] / 2
         boxes = np.concatenate([centres - halves, centres + halves], axis=-1).clip(0, 1)
-        best = [distinct_regions(*pair, count) for pair in zip(boxes, confidences, strict=True)]
-        kept = np.arange(len(pictures))[:, None], np.stack(best)
+        kept = np.arange(len(pictures))[:, None], distinct_regions(boxes, confidences, count)
         return {
             "boxes": boxes[kept],
             "confidences": confidences[kept],
@@ -65,17 +64,21 @@ class Detector(Encoder):
 
 
 def distinct_regions(boxes: np.ndarray, confidences: np.ndarray, count: int) -> np.ndarray:
-    """Non-maximum suppression. Suppressed boxes fill up the count when too few are left."""
-    corners = np.maximum(boxes[:, None, :2], boxes[:, :2])
-    shared = (np.minimum(boxes[:, None, 2:], boxes[:, 2:]) - corners).clip(min=0).prod(axis=-1)
-    areas = shared.diagonal()
-    same_object = shared > _SAME_OBJECT_OVERLAP * (areas[:, None] + areas - shared)
+    """Non-maximum suppression of (B, P, 4) boxes, giving (B, count) indices.
+
+    Suppressed boxes fill up the count when too few are left.
+    """
+    left, top, right, bottom = np.ascontiguousarray(np.moveaxis(boxes, -1, 0))
+    areas = (right - left) * (bottom - top)
     priorities = confidences.astype(np.float64)
-    suppressed = np.zeros(len(boxes), bool)
-    kept = []
+    suppressed = np.zeros(confidences.shape, bool)
+    pictures, kept = np.arange(len(boxes))[:, None], []
     for _ in range(count):
-        best = int(np.argmax(priorities - 2 * suppressed))
-        kept.append(best)
-        suppressed |= same_object[best]
+        best = pictures, np.argmax(priorities - 2 * suppressed, axis=1, keepdims=True)
+        widths = (np.minimum(right, right[best]) - np.maximum(left, left[best])).clip(min=0)
+        heights = (np.minimum(bottom, bottom[best]) - np.maximum(top, top[best])).clip(min=0)
+        shared = widths * heights
+        suppressed |= shared > _SAME_OBJECT_OVERLAP * (areas[best] + areas - shared)
         priorities[best] = -np.inf
-    return np.array(kept)
+        kept.append(best[1])
+    return np.hstack(kept)

@@ -47,6 +47,11 @@ class Encoder(ABC):
         else:  # torch reads the download itself, so the folder only records that it is there
             self._network.folder(self.backend).mkdir(parents=True, exist_ok=True)
 
+    def start_loading(self) -> None:
+        """On a CPU, the network then loads in the background."""
+        if self.backend.device == "cpu" and self.is_prepared():
+            _ = self.run
+
     @abstractmethod
     def encode(self, pictures: np.ndarray) -> dict[str, np.ndarray]:
         """Takes (B, side, side, 3) RGB bytes and gives named arrays with B rows."""
@@ -66,5 +71,5 @@ class Encoder(ABC):
         )
 
     @cached_property
-    def _run(self) -> Runner:
+    def run(self) -> Runner:
         return self._network.load(self.backend)

@@ -33,10 +33,25 @@ class ClipPictures(nn.Module):
         super().__init__()
         self.standardize = Standardize()
         self.visual = _load_clip(folder).visual
+        blocks = self.visual.transformer.resblocks
+        blocks[-1] = _ForClassToken(blocks[-1])
 
     def forward(self, pictures: Tensor) -> tuple[Tensor]:
         """Gives (B, C) unit vectors."""
         return (normalize(self.visual(self.standardize(pictures)).float(), dim=-1),)
+
+
+class _ForClassToken(nn.Module):
+    """CLIP reads only the class token from its last layer, so the patches skip that layer's MLP."""
+
+    def __init__(self, block: Any) -> None:
+        super().__init__()
+        self.block = block
+
+    def forward(self, tokens: Tensor, attn_mask: None = None) -> Tensor:
+        block = self.block
+        token = (tokens + block.attention(block.ln_1(tokens)))[:, :1]
+        return token + block.mlp(block.ln_2(token))
 
 
 class ClipText(nn.Module):

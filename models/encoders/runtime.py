@@ -6,14 +6,16 @@ later runs never import torch.
 
 import os
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from models.cores import usable_cores
 from models.encoders.backend import Backend
 from models.encoders.store import artifact_folder, make_once
 
@@ -73,32 +75,25 @@ class OpenVinoRunner:
     """Cuts a batch into small ones and runs them side by side, which beats sharing each out."""
 
     def __init__(self, path: Path, network: Network) -> None:
-        openvino = import_openvino()
-        settings = {
-            "PERFORMANCE_HINT": "THROUGHPUT",
-            "INFERENCE_PRECISION_HINT": "f32",
-            "DYNAMIC_QUANTIZATION_GROUP_SIZE": _QUANTIZATION_GROUP,
-            "ENABLE_CPU_PINNING": False,  # workers on one machine would pin the same cores
-        }
-        if (cores := _usable_cores()) <= 4:
-            settings["NUM_STREAMS"] = cores
-        self._queue = openvino.AsyncInferQueue(openvino.Core().compile_model(path, "CPU", settings))
+        loader = ThreadPoolExecutor(1)  # the caller can get its inputs ready meanwhile
+        self._queue = loader.submit(_request_queue, path, _compiled_folder(path))
+        loader.shutdown(wait=False)
         self._batch, self._pads = network.cpu_batch, network.is_static
 
     def __call__(self, *inputs: np.ndarray) -> list[np.ndarray]:
-        count = len(inputs[0])
+        queue, count = self._queue.result(), len(inputs[0])
         starts = range(0, count, self._batch)
         results: dict[int, list[np.ndarray]] = {}
 
         def keep(request: Any, start: int) -> None:
             results[start] = [tensor.data.copy() for tensor in request.output_tensors]
 
-        self._queue.set_callback(keep)
+        queue.set_callback(keep)
         for start in starts:
             rows = np.arange(start, start + self._batch)
             rows = rows.clip(max=count - 1) if self._pads else rows[rows < count]
-            self._queue.start_async([array[rows] for array in inputs], start)
-        self._queue.wait_all()
+            queue.start_async([array[rows] for array in inputs], start)
+        queue.wait_all()
         outputs = zip(*(results[start] for start in starts), strict=True)
         return [np.concatenate(parts)[:count] for parts in outputs]
 
@@ -111,8 +106,29 @@ def import_openvino() -> ModuleType:
     return openvino
 
 
-def _usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def _compiled_folder(path: Path) -> Path | None:
+    """Compiling takes most of a second, so the result is kept for each kind of processor."""
+    openvino = import_openvino()
+    describe = partial(openvino.Core().get_property, "CPU")
+    processor = describe("FULL_DEVICE_NAME"), describe("OPTIMIZATION_CAPABILITIES")
+    folder = artifact_folder("compiled", str(path), processor, openvino.get_version())
+    if not folder.exists() and not os.access(folder.parent, os.W_OK):
+        return None
+    return make_once(folder, partial(_request_queue, path))
+
+
+def _request_queue(path: Path, compiled_folder: Path | None) -> Any:
+    openvino = import_openvino()
+    settings = {
+        "PERFORMANCE_HINT": "THROUGHPUT",
+        "INFERENCE_PRECISION_HINT": "f32",
+        "DYNAMIC_QUANTIZATION_GROUP_SIZE": _QUANTIZATION_GROUP,
+        "ENABLE_CPU_PINNING": False,  # workers on one machine would pin the same cores
+        "CACHE_DIR": str(compiled_folder or ""),
+    }
+    if (cores := usable_cores()) <= 4:
+        settings["NUM_STREAMS"] = cores
+    return openvino.AsyncInferQueue(openvino.Core().compile_model(path, "CPU", settings))
 
 
 def _convert(network: Network, backend: Backend, path: Path) -> None:

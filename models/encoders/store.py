@@ -54,7 +54,7 @@ def artifact_folder(name: str, *identity: object) -> Path:
     return models_folder() / f"{name}-{digest}"
 
 
-def make_once(folder: Path, fill: Callable[[Path], None]) -> Path:
+def make_once(folder: Path, fill: Callable[[Path], object]) -> Path:
     """Has `fill` write the folder's files, unless this or another process already did."""
     if not folder.exists():
         from filelock import FileLock

@@ -15,14 +15,18 @@ class ChangeTracker:
     def __init__(self) -> None:
         self._reference: np.ndarray | None = None
 
-    def has_changed(self, picture: Image.Image) -> bool:
-        cells = _cells(picture, _GRID)
+    def has_changed(self, cells: np.ndarray) -> bool:
         if self._reference is not None:
             difference = np.abs(cells - self._reference)
             if difference.max() < _LOCAL_CHANGE and difference.mean() < _OVERALL_CHANGE:
                 return False
         self._reference = cells
         return True
+
+
+def change_cells(picture: Image.Image) -> np.ndarray:
+    """All of a picture that `ChangeTracker` looks at."""
+    return _cells(picture, _GRID)
 
 
 def flatness(picture: Image.Image) -> float:

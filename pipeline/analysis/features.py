@@ -1,16 +1,25 @@
-"""The regions and embeddings stages: an encoder run over the samples that need it."""
+"""The regions, glances and embeddings stages: an encoder run over the samples that need it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 from itertools import islice
 
 import numpy as np
 
 from data.cache import Entry, EntryWriter
 from data.pictures import read_pictures
-from data.records import SAMPLES_PER_SECOND, Timeline, sample_times
+from data.records import (
+    SAMPLES_PER_SECOND,
+    FrameEmbeddings,
+    Timeline,
+    glanced_samples,
+    sample_times,
+)
+from models.cores import usable_cores
 from models.encoders.clip import Clip
+from models.encoders.encoder import Encoder
 from pipeline.analysis.encoders import AnyDetector
 from pipeline.progress import Progress, no_progress
 
@@ -19,7 +28,7 @@ EMBEDDINGS_VERSION = 1
 _DETECTION_GAP = 2 * SAMPLES_PER_SECOND
 
 
-def embed_frames(
+def embed_glances(
     frames: Entry,
     clip: Clip,
     every_frame: bool,
@@ -27,9 +36,44 @@ def embed_frames(
     progress: Progress = no_progress,
     aspect_ratio: float = 1,
 ) -> None:
-    """Writes `FrameEmbeddings`: of whole frames or, given their aspect ratio, of their centres."""
-    wanted = frames.load(Timeline).changed | every_frame
-    _encode(frames, wanted, clip, clip.encode, writer, progress, aspect_ratio)
+    """Writes `FrameEmbeddings` of one picture a second, which is all that a search needs.
+
+    They are of whole frames or, given their aspect ratio, of their centres.
+    """
+    samples, rows = np.unique(_glanced(frames, every_frame), return_inverse=True)
+    for block in _encoded(frames, samples, clip, clip.encode, progress, aspect_ratio):
+        writer.append(**block)
+    writer.put(row_of_sample=rows)
+
+
+def embed_frames(
+    frames: Entry,
+    glances: Entry,
+    clip: Clip,
+    every_frame: bool,
+    writer: EntryWriter,
+    progress: Progress = no_progress,
+) -> None:
+    """Writes `FrameEmbeddings` of every sample that changed: the glances, and those between."""
+    samples, row_of_sample = np.unique(_shown(frames, every_frame), return_inverse=True)
+    is_glance = np.isin(samples, _glanced(frames, every_frame))
+    known = glances.load(FrameEmbeddings).rows
+    rows = np.empty((len(samples), known.shape[1]), known.dtype)
+    rows[is_glance] = known
+    blocks = _encoded(frames, samples[~is_glance], clip, clip.encode, progress)
+    rows[~is_glance] = np.concatenate([known[:0], *(block["rows"] for block in blocks)])
+    writer.put_record(FrameEmbeddings(row_of_sample, rows))
+
+
+def _shown(frames: Entry, every_frame: bool) -> np.ndarray:
+    """For each sample, the last one that changed."""
+    changed = frames.load(Timeline).changed | every_frame
+    return np.flatnonzero(changed)[np.cumsum(changed) - 1]
+
+
+def _glanced(frames: Entry, every_frame: bool) -> np.ndarray:
+    shown = _shown(frames, every_frame)
+    return shown if every_frame else shown[glanced_samples(len(shown))]
 
 
 def detect_regions(
@@ -43,8 +87,10 @@ def detect_regions(
     """Writes `Regions`."""
     timeline = frames.load(Timeline)
     wanted = samples_to_detect(timeline.changed, timeline.cut_seconds) | every_frame
-    _encode(frames, wanted, detector, lambda batch: detector.encode(batch, count), writer, progress)
-    writer.put(names=detector.vocabulary)
+    encode = partial(detector.encode, count=count)
+    for block in _encoded(frames, np.flatnonzero(wanted), detector, encode, progress):
+        writer.append(**block)
+    writer.put(row_of_sample=np.cumsum(wanted) - 1, names=detector.vocabulary)
 
 
 def samples_to_detect(changed: np.ndarray, cut_seconds: np.ndarray) -> np.ndarray:
@@ -63,24 +109,25 @@ def samples_to_detect(changed: np.ndarray, cut_seconds: np.ndarray) -> np.ndarra
     return wanted
 
 
-def _encode(
+def _encoded(
     frames: Entry,
-    wanted: np.ndarray,
+    samples: np.ndarray,
     encoder: Clip | AnyDetector,
     encode: Callable[[np.ndarray], dict[str, np.ndarray]],
-    writer: EntryWriter,
     progress: Progress,
     aspect_ratio: float = 1,
-) -> None:
-    samples = np.flatnonzero(wanted)
-    pictures = read_pictures(frames, samples, encoder.side, aspect_ratio)
+) -> Iterator[dict[str, np.ndarray]]:
+    if not len(samples):
+        return
+    pictures = read_pictures(frames, samples, encoder.side, aspect_ratio, usable_cores())
     done = 0
     # The next batch is read while this one is encoded.
     with closing(pictures), ThreadPoolExecutor(1) as reader:
         coming: Future[list[np.ndarray]] = reader.submit(list, islice(pictures, encoder.batch_size))
+        if isinstance(encoder, Encoder):
+            encoder.start_loading()
         while batch := coming.result():
             coming = reader.submit(list, islice(pictures, encoder.batch_size))
-            writer.append(**encode(np.stack(batch)))
+            yield encode(np.stack(batch))
             done += len(batch)
             progress(done / len(samples))
-    writer.put(row_of_sample=np.cumsum(wanted) - 1)

@@ -1,6 +1,6 @@
 """The matches of a query, ranked across videos, as text and as JSON."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,10 +8,9 @@ from zlib import crc32
 
 import numpy as np
 
-from data.records import Moments, Selection, Shots, Timeline
+from data.records import Ranking, Selection, Shots, Timeline
 from data.times import format_time
 from data.videos import CLIP_SUFFIX
-from pipeline.moments.search import MATCH_THRESHOLD
 from pipeline.summary.footage import Footage
 
 FORMAT = 1
@@ -36,14 +35,12 @@ class Match:
         return Selection(footage.ticks[[first]], footage.ticks[[stop]], np.array([self.score]))
 
 
-def best_matches(searched: Iterable[tuple[Path, Moments]], count: int) -> list[Match]:
-    found = [
-        Match(video, *map(float, row))
-        for video, own in searched
-        for row in zip(own.start_seconds, own.end_seconds, own.scores, strict=True)
-        if row[2] >= MATCH_THRESHOLD
+def matches_of(ranking: Ranking, videos: Sequence[Path]) -> list[Match]:
+    rows = zip(ranking.start_seconds, ranking.end_seconds, ranking.scores, strict=True)
+    return [
+        Match(videos[video], *map(float, row))
+        for video, row in zip(ranking.videos, rows, strict=True)
     ]
-    return sorted(found, key=lambda match: -match.score)[:count]
 
 
 def no_match(query: str) -> str:

@@ -18,6 +18,7 @@ import ffmpeg
 import numpy as np
 
 from data.records import Selection, Timeline, VideoInfo
+from models.cores import usable_cores
 from pipeline.exports.summary import Summary
 from pipeline.exports.text import printable
 from pipeline.media import process
@@ -26,14 +27,13 @@ from pipeline.progress import Progress, no_progress
 from pipeline.summary.footage import MAX_STEP_SECONDS
 
 VERSION = 1
+_MOST_AT_ONCE = 8
 _SAMPLE_RATE = 48_000
 _FADE_SAMPLES = _SAMPLE_RATE // 50
 # The deblocking filter, which the preset drops, is what keeps the picture clean.
 _X264_PARAMETERS = "stitchable=1:deblock=0,0"
 _X264 = {"vcodec": "libx264", "preset": "ultrafast", "crf": 22, "x264-params": _X264_PARAMETERS}
 _STAMP_SLACK_SECONDS = 0.001  # Matroska rounds timestamps to this
-# In other containers a seek may land after the keyframe that the shot needs.
-_INDEXED_CONTAINERS = {"mov", "matroska"}
 _UNINDEXED_LEAD_SECONDS = 20.0
 
 
@@ -75,19 +75,23 @@ def export_video(
     rate = _output_rate(info)
     cuts = _cuts(timeline, selection, rate)
     task = f"cut {str(source)!r}"
+    # Shots side by side use the cores better than FFmpeg's threads do.
+    at_once = min(len(cuts), usable_cores(), _MOST_AT_ONCE)
+    threads = usable_cores() // at_once
     with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
         folder = Path(scratch)
 
         def encode(number: int) -> None:
             cut = cuts[number]
-            outputs = [_picture(source, info, timeline, cut, rate, f"{number}.mp4")]
+            outputs = [_picture(source, info, timeline, cut, rate, threads, f"{number}.mp4")]
             if info.sound:
                 outputs.append(_sound(source, info, timeline, cut, f"{number}.pcm"))
             process.run(outputs, task, folder, cut.end_seconds - cut.start_seconds)
 
-        pool = ThreadPoolExecutor(2)  # one encodes while the other starts and seeks
+        pool = ThreadPoolExecutor(at_once)
+        longest_first = sorted(range(len(cuts)), key=lambda number: -cuts[number].frame_count)
         try:
-            for done, _ in enumerate(pool.map(encode, range(len(cuts))), start=1):
+            for done, _ in enumerate(pool.map(encode, longest_first), start=1):
                 progress(done / (len(cuts) + 1))
         finally:
             pool.shutdown(cancel_futures=True)
@@ -139,19 +143,30 @@ def _cuts(timeline: Timeline, selection: Selection, rate: Fraction) -> list[_Cut
     ]
 
 
-def _open_at(source: Path, info: VideoInfo, timeline: Timeline, seconds: float) -> Any:
+def _open_at(
+    source: Path, info: VideoInfo, timeline: Timeline, seconds: float, threads: int = 1
+) -> Any:
     """Opens the source at or before a timestamp."""
-    if info.container not in _INDEXED_CONTAINERS:
+    if info.container not in process.INDEXED_CONTAINERS:
         seconds -= _UNINDEXED_LEAD_SECONDS
-    seek = {"ss": f"{seconds:.6f}", "seek_timestamp": 1, "noaccurate_seek": None}
     is_late = seconds > timeline.origin_seconds + 2 * _STAMP_SLACK_SECONDS
-    return process.open_video(source, **(seek if is_late else {}))
+    return process.open_video(
+        source, threads=threads, **(process.seek_options(seconds) if is_late else {})
+    )
 
 
 def _picture(
-    source: Path, info: VideoInfo, timeline: Timeline, cut: _Cut, rate: Fraction, name: str
+    source: Path,
+    info: VideoInfo,
+    timeline: Timeline,
+    cut: _Cut,
+    rate: Fraction,
+    threads: int,
+    name: str,
 ) -> Any:
-    opened = _open_at(source, info, timeline, cut.first_frame_seconds + _STAMP_SLACK_SECONDS)
+    opened = _open_at(
+        source, info, timeline, cut.first_frame_seconds + _STAMP_SLACK_SECONDS, threads
+    )
     stream = (
         opened[str(info.video_stream)]
         .trim(
@@ -175,7 +190,7 @@ def _picture(
         .filter("tpad", stop=-1, stop_mode="clone")
         .filter("fps", str(rate), start_time=0)
         .trim(end_frame=cut.frame_count)
-        .output(name, map_metadata=-1, map_chapters=-1, **_X264)
+        .output(name, map_metadata=-1, map_chapters=-1, threads=threads, **_X264)
     )
 
 

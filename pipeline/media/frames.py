@@ -1,28 +1,34 @@
-"""The frames stage: one pass that samples pictures at 2 fps and times every frame and cut."""
+"""The frames stage: samples pictures at 2 fps, and times every frame and cut."""
 
-import os
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+import shutil
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 from fractions import Fraction
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from PIL import Image
 
 from data.cache import EntryWriter
 from data.errors import UnreadableError
 from data.pictures import PICTURES, append_pictures
 from data.records import SAMPLES_PER_SECOND, Timeline, VideoInfo
-from pipeline.analysis.changes import ChangeTracker, flatness
-from pipeline.analysis.cuts import THUMBNAIL_SHAPE, find_cuts, frame_differences
-from pipeline.media import process
-from pipeline.media.filters import tone_mapped
-from pipeline.media.probe import check_duration
+from models.cores import usable_cores
+from pipeline.analysis.changes import ChangeTracker
+from pipeline.analysis.cuts import find_cuts
+from pipeline.media.decoding import Decoding
+from pipeline.media.parts import Part, plan_parts
 from pipeline.progress import Progress, no_progress
 
 VERSION = 1
-_FRAME_LOG = "frames.txt"
+_MOST_DECODERS = 16
+_SAME_STAMP_SECONDS = 2e-6
+
+
+class _SeamError(Exception):
+    """The parts may not add up to what one pass would give."""
 
 
 def sample_frames(
@@ -37,32 +43,19 @@ def sample_frames(
 
     `check_source` is called after reading and before anything is kept.
     """
-    tracker = ChangeTracker()
-    changed: list[bool] = []
-    flat: list[float] = []
-    reading_end, writing_end = os.pipe()
-    command = process.ffmpeg_command(_outputs(video, info, size, writing_end))
-    with os.fdopen(reading_end, "rb") as thumbnails, ThreadPoolExecutor(1) as pool:
-        comparison = pool.submit(frame_differences, _blocks(thumbnails.read, THUMBNAIL_SHAPE, 256))
-        with (
-            os.fdopen(writing_end, "wb"),
-            writer.entry.beside(PICTURES).writing() as album,
-            process.running(
-                command, f"decode {str(video)!r}", writer.scratch, [writing_end]
-            ) as run,
-        ):
-            for block in _blocks(run.read, (size[1], size[0], 3), 4):
-                pictures = [Image.fromarray(pixels) for pixels in block]
-                append_pictures(album, pictures)
-                changed += map(tracker.has_changed, pictures)
-                flat += map(flatness, pictures)
-                check_duration(video, seconds := len(changed) / SAMPLES_PER_SECOND)
-                if info.declared_seconds:
-                    progress(min(1, seconds / info.declared_seconds))
-            check_source()
-    if not changed:
+    cores, folder = min(usable_cores(), _MOST_DECODERS), writer.scratch / "parts"
+    parts, decoded = plan_parts(video, info, cores), None
+    if len(parts) > 1:
+        with suppress(_SeamError, UnreadableError):  # then one pass decides what is wrong
+            decoded = _decode(video, info, size, parts, cores, folder, progress)
+    try:
+        decoded = decoded or _decode(video, info, size, [Part()], cores, folder, progress)
+    finally:
+        check_source()  # a file that is still being copied is not a broken one
+    if not decoded[0].sample_count:
         raise UnreadableError(f"{str(video)!r} has no frames to decode; check that the video plays")
-    stamps, differences = _read_timestamps(writer.scratch / _FRAME_LOG), comparison.result()
+    changed, flat = _keep_samples(decoded, writer)
+    stamps, differences = _joined_frames(decoded)
 
     times = stamps - stamps[0]
     latest = np.maximum.accumulate(times)
@@ -83,51 +76,73 @@ def sample_frames(
             cut_seconds=times[find_cuts(times, differences)],
             changed=np.array(changed),
             flatness=np.array(flat, np.float32),
-            damage=_damage(run.complaint, duration, info),
+            damage=_damage(decoded[0].complaint, duration, info),
         )
     )
 
 
-def _outputs(video: Path, info: VideoInfo, size: tuple[int, int], thumbnail_pipe: int) -> list[Any]:
-    branches = process.open_video(video)[str(info.video_stream)].split()
-    samples = (
-        branches[0]
-        .setpts("PTS-STARTPTS")
-        .filter("fps", SAMPLES_PER_SECOND, round="up")  # the frame on screen at each sample's time
-        .filter("scale", *size, flags="bicubic")
-    )
-    _, height, width = THUMBNAIL_SHAPE
-    thumbnails = (
-        branches[1]
-        .filter("scale", 4 * width, 4 * height, flags="neighbor")  # reads few of the pixels
-        .filter("format", "yuv444p")
-        .filter("scale", width, height, flags="area")
-        .filter("settb", "AVTB")
-        .filter("metadata", "add", key="seen", value=1)
-        .filter("metadata", "print", key="seen", file=_FRAME_LOG)
-        .setpts("N/TB")  # the muxer complains when frames are closer than the nominal rate
-    )
-    raw = {"f": "rawvideo", "vsync": "0", "threads": 1}
-    return [
-        tone_mapped(samples, info).output("pipe:", pix_fmt="rgb24", **raw),
-        thumbnails.output(f"pipe:{thumbnail_pipe}", pix_fmt="yuv444p", **raw),
-    ]
+def _decode(
+    video: Path,
+    info: VideoInfo,
+    size: tuple[int, int],
+    parts: list[Part],
+    cores: int,
+    folder: Path,
+    progress: Progress,
+) -> list[Decoding]:
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    decoded = [Decoding(part, folder / str(part.first_sample)) for part in parts]
+    pool, cancel = ThreadPoolExecutor(cores), threading.Event()
+    try:
+        jobs = [pool.submit(own.run, video, info, size, cancel) for own in decoded]
+        for index, job in enumerate(jobs):
+            while wait([job], timeout=0.2).not_done:
+                if info.declared_seconds:
+                    seconds = sum(own.sample_count for own in decoded) / SAMPLES_PER_SECOND
+                    progress(min(1, seconds / info.declared_seconds))
+            job.result()
+            if len(parts) > 1 and not _fits(decoded[index], decoded[index - 1] if index else None):
+                raise _SeamError
+    finally:
+        cancel.set()
+        pool.shutdown(cancel_futures=True)
+    return decoded
 
 
-def _blocks(
-    read: Callable[[int], bytes], shape: tuple[int, ...], count: int
-) -> Iterator[np.ndarray]:
-    """Yields raw pictures, up to `count` at a time."""
-    size = int(np.prod(shape))
-    while len(block := read(size * count)) >= size:
-        yield np.frombuffer(block, np.uint8, len(block) // size * size).reshape(-1, *shape)
+def _fits(own: Decoding, before: Decoding | None) -> bool:
+    """Whether a part is whole and clean, and goes on from the very frame where the last ended."""
+    part = own.part
+    if own.complaint or not own.sample_count or (np.diff(own.stamps) <= 0).any():
+        return False
+    if part.stop_sample and own.sample_count != part.stop_sample - part.first_sample:
+        return False
+    if before is None:
+        return bool(abs(own.stamps[0] - part.origin_seconds) < _SAME_STAMP_SECONDS)
+    return before.stamps[-1] in own.stamps and own.stamps[0] <= part.start_seconds
 
 
-def _read_timestamps(path: Path) -> np.ndarray:
-    """Each frame has a line such as `frame:1 pts:40000 pts_time:0.04`, in microseconds."""
-    with path.open(encoding="ascii") as log:
-        stamps = (line.split()[1] for line in log if line.startswith("frame:"))
-        return np.fromiter((int(stamp.removeprefix("pts:")) for stamp in stamps), np.int64) / 1e6
+def _joined_frames(decoded: list[Decoding]) -> tuple[np.ndarray, np.ndarray]:
+    stamps, differences, last = [], [], -np.inf
+    for own in decoded:
+        is_new = own.stamps > last
+        stamps.append(own.stamps[is_new])
+        differences.append(own.differences[is_new])
+        last = own.stamps[-1]
+    return np.concatenate(stamps), np.concatenate(differences)
+
+
+def _keep_samples(decoded: list[Decoding], writer: EntryWriter) -> tuple[list[bool], list[float]]:
+    """Stores the pictures. Gives whether each has changed, and its flatness."""
+    tracker, samples = ChangeTracker(), chain.from_iterable(own.take_samples() for own in decoded)
+    changed: list[bool] = []
+    flat: list[float] = []
+    with writer.entry.beside(PICTURES).writing() as album:
+        while block := list(islice(samples, 64)):
+            append_pictures(album, [sample.jpeg for sample in block])
+            changed += (tracker.has_changed(sample.cells) for sample in block)
+            flat += (sample.flatness for sample in block)
+    return changed, flat
 
 
 def _duration(times: np.ndarray, sample_count: int, info: VideoInfo) -> float:

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from collections.abc import Iterable
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -27,7 +28,7 @@ def check_readable(path: Path) -> None:
 
 
 def probe(path: Path) -> VideoInfo:
-    headers = _read_headers(path)
+    headers = _ffprobe(path, "-show_format", "-show_streams")
     pictures = [s for s in _streams(headers, "video") if not s["disposition"]["attached_pic"]]
     sounds = [s for s in _streams(headers, "audio") if s.get("channels") and "codec_name" in s]
     if not pictures:
@@ -73,9 +74,23 @@ def check_duration(path: Path, seconds: float) -> None:
         raise UnreadableError(f"{str(path)!r} is past the limit of 24 hours; split it into parts")
 
 
-def _read_headers(path: Path) -> dict[str, Any]:
+def keyframes_before(
+    path: Path, info: VideoInfo, seconds: Iterable[float]
+) -> tuple[float, list[float]]:
+    """The picture's first timestamp, and those of the keyframes that seeks to these times reach."""
+    intervals = ",".join(f"{own:.3f}%+#1" for own in seconds)
+    found = _ffprobe(
+        path,
+        *("-select_streams", str(info.video_stream), "-read_intervals", intervals),
+        *("-show_entries", "stream=start_time:packet=pts_time"),
+    )
+    stamps = [float(own["pts_time"]) for own in found.get("packets", []) if "pts_time" in own]
+    return float(found["streams"][0].get("start_time", 0)), stamps
+
+
+def _ffprobe(path: Path, *options: str) -> dict[str, Any]:
     guards = [word for name, value in INPUT_GUARDS.items() for word in (f"-{name}", value)]
-    command = [program("ffprobe"), "-v", "error", "-of", "json", "-show_format", "-show_streams"]
+    command = [program("ffprobe"), "-v", "error", "-of", "json", *options]
     try:
         with running([*command, *guards, file_url(path)], f"read {str(path)!r}") as process:
             headers = process.read()

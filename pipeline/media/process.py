@@ -34,6 +34,8 @@ INPUT_GUARDS = {
     "format_whitelist": f"{_VIDEO_CONTAINERS},{_AUDIO_CONTAINERS}",
     "max_pixels": str(MAX_PIXELS),
 }
+# In other containers a seek may land after the keyframe that is needed.
+INDEXED_CONTAINERS = {"mov", "matroska"}
 _PR_SET_PDEATHSIG = 1
 _OFF_CRONS_PATH = "/usr/local/bin:/opt/homebrew/bin"
 _PASSING_FAULT = re.compile(
@@ -43,10 +45,15 @@ _PASSING_FAULT = re.compile(
 
 
 class Process:
-    """A running program, which is killed if it gives no output for too long."""
+    """A running program, which is killed if it is cancelled or gives no output for too long."""
 
-    def __init__(self, popen: "subprocess.Popen[bytes]", patience_seconds: float) -> None:
-        self._popen, self._patience = popen, patience_seconds
+    def __init__(
+        self,
+        popen: "subprocess.Popen[bytes]",
+        patience_seconds: float,
+        cancel: threading.Event | None,
+    ) -> None:
+        self._popen, self._patience, self._cancel = popen, patience_seconds, cancel
         self._waiting_since: float | None = None
         self.ended = threading.Event()
         self.timed_out = False
@@ -63,10 +70,11 @@ class Process:
         return content
 
     def _watch(self) -> None:
-        while not self.ended.wait(min(1, self._patience / 4)):
+        while not self.ended.wait(0.2):
             since = self._waiting_since
             if since and time.monotonic() - since > self._patience:
                 self.timed_out = True
+            if self.timed_out or (self._cancel and self._cancel.is_set()):
                 self._popen.kill()
 
 
@@ -107,12 +115,18 @@ def open_video(path: Path, **options: object) -> Any:
     return ffmpeg.input(graph_url(path), reinit_filter=0, **INPUT_GUARDS, **options)
 
 
-def ffmpeg_command(outputs: Sequence[Any]) -> list[str]:
+def seek_options(stamp_seconds: float) -> dict[str, object]:
+    """For `open_video`: it starts at the last keyframe before a timestamp."""
+    return {"ss": f"{stamp_seconds:.6f}", "seek_timestamp": 1, "noaccurate_seek": None}
+
+
+def ffmpeg_command(outputs: Sequence[Any], filter_threads: int = 0) -> list[str]:
     """Timestamps stay the file's own, so they are the same after reading and after seeking."""
     arguments = [
         os.fsdecode(own.encode("latin-1")) for own in ffmpeg.merge_outputs(*outputs).get_args()
     ]
     flags = ["-nostdin", "-v", "error", "-y", "-copyts", "-max_error_rate", "1"]
+    flags += ["-filter_complex_threads", str(filter_threads)]  # 0 leaves it to FFmpeg
     return [program("ffmpeg"), *flags, *arguments]
 
 
@@ -123,6 +137,7 @@ def running(
     folder: Path | None = None,
     pipes: Sequence[int] = (),
     extra_seconds: float = 0,
+    cancel: threading.Event | None = None,
 ) -> Iterator[Process]:
     """Runs a command in `folder`. The block reads its output to the end. `task` words the error."""
     patience = float(os.environ.get("VIDEOGRAPH_FFMPEG_TIMEOUT") or 120) + extra_seconds
@@ -132,7 +147,7 @@ def running(
             tied_to_us(command), cwd=folder, stdout=subprocess.PIPE, stderr=log, pass_fds=pipes
         ) as popen,
     ):
-        process = Process(popen, patience)
+        process = Process(popen, patience, cancel)
         try:
             yield process
         finally:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from data.errors import EMPTY_QUERY, InputError
-from data.records import SAMPLES_PER_SECOND
+from data.records import SAMPLES_PER_SECOND, FrameEmbeddings
 
 MAX_QUERY_CHARACTERS = 2000
 
@@ -40,7 +40,7 @@ class Clips:
         cut_seconds: np.ndarray,
     ) -> "Clips":
         """Averages or repeats rows to fill the model's clips. They keep the rows' norm."""
-        count = max(1, int(np.ceil(len(rows) * row_seconds / clip_seconds - 1e-6)))
+        count = clip_count(len(rows) * row_seconds, clip_seconds)
         firsts = (np.arange(count) * clip_seconds / row_seconds + 1e-6).astype(int)
         sums = np.add.reduceat(rows, firsts, dtype=np.float32)
         scale = np.linalg.norm(rows[0].astype(np.float32)) / np.linalg.norm(sums, axis=1).clip(1e-6)
@@ -48,8 +48,12 @@ class Clips:
 
     @classmethod
     def of_samples(
-        cls, vectors: np.ndarray, clip_seconds: float, duration: float, cut_seconds: np.ndarray
+        cls, samples: FrameEmbeddings, clip_seconds: float, duration: float, cut_seconds: np.ndarray
     ) -> "Clips":
+        rows = samples.row_of_sample
+        if clip_seconds == 1 and (rows[1::2] == rows[:-1:2]).all():  # there is nothing to average
+            return cls(samples.rows[rows[::2]], clip_seconds, duration, cut_seconds)
+        vectors = samples.per_sample()
         return cls.pooled(vectors, 1 / SAMPLES_PER_SECOND, clip_seconds, duration, cut_seconds)
 
     @classmethod
@@ -65,6 +69,10 @@ class Clips:
         features = self.features[first : first + length]
         starts = np.round(self.cut_seconds / self.clip_seconds) - first
         return features, np.isin(np.arange(len(features)), starts)
+
+
+def clip_count(seconds: float, clip_seconds: float) -> int:
+    return max(1, int(np.ceil(seconds / clip_seconds - 1e-6)))
 
 
 def network_inputs(

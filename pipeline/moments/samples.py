@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from data.benchmarks.moments import RATED_CLIP_SECONDS
-from data.records import SAMPLES_PER_SECOND
+from data.records import SAMPLES_PER_SECOND, FrameEmbeddings, glanced_samples
 from models.qd_detr.config import MomentConfig
 from models.qd_detr.losses import RANKS
 from pipeline.moments.clips import Clips, Query
@@ -29,7 +29,7 @@ class Sample:
 
 @dataclass(frozen=True)
 class CaptionedClips:
-    vectors: Sequence[np.ndarray]  # CLIP's, at 2 fps
+    vectors: Sequence[np.ndarray]  # CLIP's, for each sample
     cut_seconds: Sequence[np.ndarray]
     captions: Sequence[Sequence[Query]]
 
@@ -52,7 +52,8 @@ class CaptionedClips:
             len(vectors) / SAMPLES_PER_SECOND,
             splice.cut_seconds(self.cut_seconds, joins),
         )
-        video = Clips.of_samples(vectors, config.clip_seconds, duration, cuts)
+        glances = FrameEmbeddings(glanced_samples(len(vectors)), vectors)
+        video = Clips.of_samples(glances, config.clip_seconds, duration, cuts)
         captions = self.captions[splice.target]
         query = captions[int(random.integers(len(captions)))]
         if is_film:

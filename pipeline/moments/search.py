@@ -1,6 +1,6 @@
 """The moments stage: QD-DETR over a video of any length, through windows that overlap by half."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
 import numpy as np
@@ -20,27 +20,42 @@ _WHOLE_VIDEO = 0.8
 _CLEAR_PREFERENCE = 0.025  # in cosine
 _OPEN_END_CLIPS = 2  # a span that ends this near a window's edge may go on
 
+Outputs = tuple[np.ndarray, ...]  # the network's, for one window
+
 
 def search(
     run: Runner, config: MomentConfig, pairs: Sequence[tuple[Clips, Query]]
 ) -> Iterator[Moments]:
     """Gives the moments of each video for its query."""
-    firsts = [window_starts(len(video), config.window) for video, _ in pairs]
+    firsts = [window_starts(len(video), config.window).tolist() for video, _ in pairs]
     jobs = (
-        (video.window(first, config.window), query)
+        (video, first, query)
         for (video, query), own in zip(pairs, firsts, strict=True)
         for first in own
     )
-
-    def outputs() -> Iterator[tuple[np.ndarray, ...]]:
-        while batch := list(islice(jobs, _WINDOWS_AT_ONCE)):
-            windows, queries = zip(*batch, strict=True)
-            yield from zip(*run(*network_inputs(windows, queries, config.window)), strict=True)
-
-    results = outputs()
+    results = run_windows(run, config, jobs)
     for (video, query), own in zip(pairs, firsts, strict=True):
-        saliency, *found = map(np.stack, zip(*islice(results, len(own)), strict=True))
-        yield _moments(video, query, config, own, saliency, *found)
+        outputs = dict(zip(own, islice(results, len(own)), strict=True))
+        yield moments_in(video, query, config, outputs)
+
+
+def run_windows(
+    run: Runner, config: MomentConfig, jobs: Iterator[tuple[Clips, int, Query]]
+) -> Iterator[Outputs]:
+    """A job is a video, the first clip of a window, and a query."""
+    while batch := list(islice(jobs, _WINDOWS_AT_ONCE)):
+        windows = [video.window(first, config.window) for video, first, _ in batch]
+        inputs = network_inputs(windows, [query for *_, query in batch], config.window)
+        yield from zip(*run(*inputs), strict=True)
+
+
+def moments_in(
+    video: Clips, query: Query, config: MomentConfig, outputs: Mapping[int, Outputs]
+) -> Moments:
+    """Takes the outputs for some or all of the video's windows, by their first clips."""
+    firsts = sorted(outputs)
+    stacked = map(np.stack, zip(*(outputs[first] for first in firsts), strict=True))
+    return _moments(video, query, config, np.array(firsts), *stacked)
 
 
 def window_starts(count: int, window: int) -> np.ndarray:
@@ -69,15 +84,17 @@ def join_across_windows(spans: np.ndarray, firsts: np.ndarray, length: int) -> n
     return joined.reshape(-1, 3)
 
 
-def narrowed(spans: np.ndarray, likeness: np.ndarray) -> np.ndarray:
+def narrowed(spans: np.ndarray, video: Clips, query: Query) -> np.ndarray:
     """Replaces a span that is nearly the whole video with its parts that CLIP clearly prefers.
 
     When all of a video looks alike, as from a fixed camera, the network often answers "all of it".
     """
-    is_whole = spans[:, 1] - spans[:, 0] >= _WHOLE_VIDEO * len(likeness)
-    values = smooth(likeness, 0.7)
+    is_whole = spans[:, 1] - spans[:, 0] >= _WHOLE_VIDEO * len(video)
+    if not is_whole.any():
+        return spans
+    values = smooth(video.features @ query.vector, 0.7)
     usual, best = np.quantile(values, 0.25), values.max()
-    if not is_whole.any() or best - usual < _CLEAR_PREFERENCE:
+    if best - usual < _CLEAR_PREFERENCE:
         return spans
     above = values > (usual + best) / 2
     runs = np.flatnonzero(np.diff(above, prepend=False, append=False)).reshape(-1, 2)
@@ -112,7 +129,7 @@ def _moments(
     spans = np.dstack([edges + firsts[:, None, None], logits[..., 0] - logits[..., 1]])
     spans = join_across_windows(spans, firsts, length)
     if config.similarity_inputs:
-        spans = narrowed(spans, video.features @ query.vector)
+        spans = narrowed(spans, video, query)
     spans = spans[np.argsort(-spans[:, 2], kind="stable")]
     scores = (1 + np.tanh((config.score_scale * spans[:, 2] + config.score_shift) / 2)) / 2
     seconds = _snapped(spans[:, :2] * video.clip_seconds, video)
@@ -125,7 +142,8 @@ def _blend(saliency: np.ndarray, firsts: np.ndarray, count: int) -> np.ndarray:
     taper = np.minimum(np.arange(1, length + 1), np.arange(length, 0, -1))
     clips = (firsts[:, None] + np.arange(length)).ravel()
     total = np.bincount(clips, (saliency * taper).ravel(), count)
-    return (total / np.bincount(clips, np.tile(taper, len(firsts)), count)).astype(np.float32)
+    weights = np.bincount(clips, np.tile(taper, len(firsts)), count)
+    return (total / weights.clip(min=1)).astype(np.float32)
 
 
 def _snapped(seconds: np.ndarray, video: Clips) -> np.ndarray:

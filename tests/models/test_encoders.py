@@ -59,7 +59,7 @@ def test_the_torch_runner_that_cuda_uses_agrees_with_the_default(encoders, preci
     batch = pictures(detector)[:2]
     module = detector.build(detector.source.download())
     boxes, confidences, _, features = TorchRunner(module, Backend("cpu", precision))(batch)
-    ours = detector._run(batch)
+    ours = detector.run(batch)
     assert np.median(np.abs(ours[0] - boxes)) < 0.01
     assert np.corrcoef(ours[1].ravel(), confidences.ravel())[0, 1] > 0.9
     assert (ours[3] * features).sum(axis=-1).mean() > 0.97
@@ -79,13 +79,11 @@ def test_suppression_matches_torchvision():
     from torchvision.ops import nms
 
     random = np.random.default_rng(0)
-    for _ in range(30):
-        corners = random.random((60, 2)) * 0.3
-        boxes = np.hstack([corners, corners + 0.5 + random.random((60, 2)) * 0.1])
-        confidences = random.random(60)
-        expected = nms(torch.tensor(boxes), torch.tensor(confidences), 0.7).tolist()
-        kept = distinct_regions(boxes, confidences, 36).tolist()
-        assert kept[: len(expected)] == expected[:36] and len(set(kept)) == 36
+    corners, confidences = random.random((30, 60, 2)) * 0.3, random.random((30, 60))
+    boxes = np.dstack([corners, corners + 0.5 + random.random((30, 60, 2)) * 0.1])
+    for picture, kept in enumerate(distinct_regions(boxes, confidences, 36).tolist()):
+        ranked = nms(torch.tensor(boxes[picture]), torch.tensor(confidences[picture]), 0.7)
+        assert kept[: len(ranked)] == ranked[:36].tolist() and len(set(kept)) == 36
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,9 @@ from itertools import combinations, pairwise
 import numpy as np
 import pytest
 
+from data.pictures import read_pictures
 from data.records import FrameEmbeddings
-from pipeline.analysis.features import samples_to_detect
+from pipeline.analysis.features import embed_frames, embed_glances, samples_to_detect
 from pipeline.analysis.shots import change_points, find_shots
 from pipeline.media.sample import photograph
 from tests.conftest import STORY
@@ -36,6 +37,21 @@ def test_a_small_one_second_event_in_a_still_scene_is_seen(tmp_path, sampled):
     assert np.flatnonzero(timeline.changed).tolist() == [0, 13, 15]
     detected = samples_to_detect(timeline.changed, timeline.cut_seconds)
     assert np.flatnonzero(detected).tolist() == [0, 13, 17]
+
+
+def test_glances_and_the_frames_between_are_each_samples_own_embedding(story, sampled, encoders):
+    _, timeline, frames = sampled(story)
+    clip, glances, embeddings = encoders[0], frames.beside("glances"), frames.beside("embeddings")
+    with glances.writing() as writer:
+        embed_glances(frames, clip, False, writer)
+    with embeddings.writing() as writer:
+        embed_frames(frames, glances, clip, False, writer)
+    pictures = np.stack(list(read_pictures(frames, np.flatnonzero(timeline.changed), clip.side)))
+    expected = clip.encode(pictures)["rows"][timeline.changed.cumsum() - 1]
+    assert np.allclose(embeddings.load(FrameEmbeddings).per_sample(), expected, atol=0.005)
+    once_a_second = glances.load(FrameEmbeddings)
+    assert len(once_a_second.rows) <= 20 < len(pictures)
+    assert np.allclose(once_a_second.per_sample(), expected[1::2].repeat(2, axis=0), atol=0.005)
 
 
 def test_the_detector_runs_at_cuts_and_otherwise_two_seconds_apart():

@@ -5,9 +5,11 @@ import pytest
 
 from data.benchmarks import moments
 from data.errors import InputError
+from data.records import FrameEmbeddings
 from models.qd_detr.config import MomentConfig
 from pipeline.moments import metrics
 from pipeline.moments.clips import Clips, Query
+from pipeline.moments.library import search_library
 from pipeline.moments.search import search
 from pipeline.moments.splicing import draw_splice
 from tests.support import SHARED, needs_shared
@@ -37,6 +39,42 @@ def test_moments_of_any_length_come_out_whole_and_once(seed):
     matches = np.column_stack([found.start_seconds, found.end_seconds])[found.scores > 0.5]
     assert np.sort(matches.ravel()) == pytest.approx(edges[:-1], abs=1e-4)
     assert np.allclose(found.saliency, marks.repeat(2))
+
+
+class Marked:
+    """A cached video whose marked seconds are the ones that CLIP likes."""
+
+    def __init__(self, likeness):
+        self.samples = FrameEmbeddings(np.arange(2 * len(likeness)) // 2, likeness[:, None])
+
+    def embeddings(self):
+        return self.samples
+
+    def clips(self, clip_seconds):
+        return Clips.of_samples(self.samples, clip_seconds, len(self.samples.rows), np.zeros(0))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_shortlist_reads_few_windows_and_gives_whole_moments(seed):
+    random = np.random.default_rng(seed)
+    likeness = [random.random(random.integers(200, 900)) / 4 for _ in range(20)]
+    expected = set()
+    for video in random.permutation(20)[:3]:
+        start, length = random.integers(2, 60), random.choice([6, 40, 130])
+        likeness[video][start : start + length] = 0.6
+        likeness[video][start + random.integers(length)] = 0.9
+        expected.add((video, start, start + length))
+    read = []
+
+    def network(clips, *rest):
+        read.extend(clips)
+        return perfect_in_each_window(clips, *rest)
+
+    config = MomentConfig(window=32, similarity_inputs=False)
+    query = Query(np.ones(1), np.ones((1, 1)))
+    found = search_library(network, config, list(map(Marked, likeness)), query, 5, shortlist=9)
+    rows = zip(found.videos, found.start_seconds.round(), found.end_seconds.round(), strict=True)
+    assert sorted(rows) == sorted(expected) and len(read) < 40  # of about 700
 
 
 def test_splices_vary_and_always_show_their_target():

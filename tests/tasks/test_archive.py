@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from models.cores import usable_cores
 from pipeline.media.sample import PHOTOGRAPHS, compose
 from tests.support import BIN, OURS, run, snapshot, stages_added, summarize, summary_of
 
@@ -189,6 +190,19 @@ def test_two_workers_share_a_scheduler_and_one_is_killed(folder, shelf, luigid):
     decodings = [log.read_text().count(f"/{number}.mp4") for number in range(5)]
     assert decodings == [2, 1, 1, 1, 1] and not leftovers()
     assert "add_task" in (folder / "luigid.log").read_text()
+
+
+@pytest.mark.parametrize(("with_large", "workers"), [(False, 2), (True, 1)])
+def test_two_workers_take_a_folder_unless_one_video_outweighs_the_rest(folder, with_large, workers):
+    (folder / "videos").mkdir()
+    for number in range(9):  # each is refused after one call of ffprobe
+        (folder / "videos" / f"{number}.mp4").write_text(str(number) * 100)
+    if with_large:
+        shutil.copy("story.mp4", "videos")
+    path = spy(folder, "ffprobe", f"echo $PPID >> {folder}/callers; sleep 0.2")
+    result = archive(*JSON_ONLY, "--device", "cpu", check=False, PATH=path)
+    assert f"{int(with_large)} done, 0 unchanged, 9 failed" in result.stderr
+    assert len(set((folder / "callers").read_text().split())) == min(workers, usable_cores())
 
 
 def test_pruning_spares_other_files_and_finished_summaries(folder, videos):

@@ -36,7 +36,7 @@ def spans(place, query, *flags):
 def test_each_showing_is_found_to_the_frame_from_the_summarys_cache(folder, encoders):
     before = snapshot(folder / "cache")
     assert sorted(spans("story.mp4", CAT)) == [(2, 6.12), (13.68, 17.8)]
-    assert stages_added(folder / "cache", before) == {"moments"}
+    assert stages_added(folder / "cache", before) == {"matches"}
     result = find("story.mp4", COFFEE, "--top", 1, PYTHONPROFILEIMPORTTIME=1)
     assert "0:09.5 - 0:13.7" in result.stdout
     assert (" torch\n" in result.stderr) == (encoders[0].backend.device == "cuda")
@@ -57,7 +57,7 @@ def test_a_folder_is_ranked_and_clipped_despite_a_bad_file(folder):
     before = snapshot(folder / "cache")
     result = find("videos", COFFEE, "--json", "--clips", "videos/found", check=False)
     assert result.returncode == 1 and "broken.mp4" in result.stderr
-    assert "regions" not in stages_added(folder / "cache", before)
+    assert not {"regions", "embeddings"} & stages_added(folder / "cache", before)
     (moment,) = json.loads(result.stdout)["moments"]
     assert moment["video"] == str(folder / "videos" / "story.mp4")
     shot = frames_of("story.mp4")[237:342].astype(int)
@@ -76,6 +76,25 @@ def test_a_subject_at_the_frames_edge_is_found(folder):
         picture.save(f"{number}.png")
     ffmpeg("-r", 0.25, "-i", "%d.png", "-vf", "fps=10", "-pix_fmt", "yuv420p", "edge.mp4")
     assert spans("edge.mp4", "a cat") == [(8, 12)]
+
+
+@pytest.mark.parametrize("start", [6.1, 9.6])
+def test_a_one_second_event_in_a_still_scene_is_found(folder, start):
+    photograph("brick", (320, 180)).save("wall.png")
+    photograph("chelsea", (150, 150)).save("cat.png")
+    event = f"overlay=20:15:enable='gte(t,{start})*lt(t,{start + 1})'"
+    inputs = ("-loop", 1, "-r", 10, "-i", "wall.png", "-i", "cat.png", "-t", 16)
+    ffmpeg(*inputs, "-filter_complex", event, "-pix_fmt", "yuv420p", "blink.mp4")
+    assert spans("blink.mp4", "a cat")[0] == pytest.approx((start, start + 1), abs=0.15)
+
+
+def test_a_search_makes_again_what_the_cache_has_lost(folder):
+    expected = spans("story.mp4", COFFEE)
+    for stage in ("matches", "frames", "probe"):
+        shutil.rmtree(f"cache/{stage}")
+    (glances,) = snapshot("cache/glances")
+    glances.write_bytes(glances.read_bytes()[:5000])
+    assert spans("story.mp4", COFFEE) == expected
 
 
 def test_the_end_of_a_long_query_is_read(folder):

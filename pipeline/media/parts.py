@@ -1,0 +1,62 @@
+"""Dividing a video at its keyframes, so that each core can decode a part of its own.
+
+One FFmpeg with several threads spends about a third more, and leaves cores idle.
+"""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+
+from data.errors import UnreadableError
+from data.records import SAMPLES_PER_SECOND, VideoInfo
+from pipeline.media.probe import keyframes_before
+from pipeline.media.process import INDEXED_CONTAINERS
+
+_LEAST_PIXELS = 1280 * 720 * 30 * 7  # in a part; a smaller one does not repay its start
+_MOST_PARTS_A_CORE = 4  # several, because some footage decodes much faster than the rest
+_SEEK_MARGIN_SECONDS = 0.2  # FFmpeg may seek 3/23 s before the time that it is given
+
+
+@dataclass(frozen=True)
+class Part:
+    """By default the whole video, with as many threads as FFmpeg likes."""
+
+    first_sample: int = 0
+    stop_sample: int | None = None
+    origin_seconds: float = 0  # the timestamp of the video's first frame, by its headers
+    threads: int = 0
+
+    @property
+    def start_seconds(self) -> float:
+        return self.origin_seconds + self.first_sample / SAMPLES_PER_SECOND
+
+    @property
+    def end_seconds(self) -> float:
+        """Just past the next part's start, so that the two always share a frame."""
+        assert self.stop_sample
+        return self.origin_seconds + self.stop_sample / SAMPLES_PER_SECOND + 0.01
+
+
+def plan_parts(video: Path, info: VideoInfo, cores: int) -> list[Part]:
+    seconds = info.declared_seconds or 0
+    pixels = info.width * info.height * Fraction(info.frame_rate) * seconds
+    count = min(int(pixels / _LEAST_PIXELS), _MOST_PARTS_A_CORE * cores)
+    count -= count % cores if count > cores else 0
+    if min(count, cores) < 2 or info.container not in INDEXED_CONTAINERS:
+        return [Part()]
+    try:
+        origin, keyframes = keyframes_before(video, info, np.arange(1, count) * seconds / count)
+    except UnreadableError:
+        return [Part()]
+    offsets = (stamp - origin for stamp in keyframes if origin < stamp < origin + seconds - 1)
+    seams = sorted(
+        {math.ceil((own + _SEEK_MARGIN_SECONDS) * SAMPLES_PER_SECOND) for own in offsets}
+    )
+    if not seams:
+        return [Part()]
+    threads = math.ceil(cores / (len(seams) + 1))
+    ranges = zip([0, *seams], [*seams, None], strict=True)
+    return [Part(first, stop, origin, threads) for first, stop in ranges]
