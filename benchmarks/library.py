@@ -18,10 +18,11 @@ from benchmarks.timing import VIDEOGRAPH, measure
 from data.benchmarks.moments import read_annotations
 from data.cache import default_folder
 from data.content import content_hash
-from data.records import SAMPLES_PER_SECOND, FrameEmbeddings, Ranking, Timeline, VideoInfo
+from data.records import SAMPLES_PER_SECOND, FrameEmbeddings, Ranking, Timeline
 from data.videos import find_videos
 from models.qd_detr.checkpoint import MomentCheckpoint
 from pipeline.analysis.encoders import clip_on
+from pipeline.media.probe import probe
 from pipeline.moments.library import search_library
 from tasks.analysis import EmbedGlances, Probe, SampleFrames
 from tasks.matching import EmbeddedVideo, encoded_query
@@ -38,7 +39,7 @@ def embedder(video: Path, cache: Path) -> EmbedGlances:
 def speed(real: Sequence[EmbedGlances], hours: int, minutes: int) -> None:
     """The files are stand-ins. Their cache entries are the real videos', shuffled and joined."""
     footage = [EmbeddedVideo(own).clips(1).features for own in real]
-    info, random = real[0].clone(Probe).entry.load(VideoInfo), np.random.default_rng(0)
+    info, random = probe(Path(real[0].video)), np.random.default_rng(0)
     with TemporaryDirectory() as scratch:
         videos, cache = Path(scratch, "videos"), Path(scratch, "cache")
         videos.mkdir()

@@ -21,6 +21,7 @@ from pipeline.media.parts import Part
 from pipeline.media.probe import check_duration
 
 _FRAME_LOG, _SPOOL = "frames.txt", "samples"
+_SHRINK_THAT_HIDES_BLOCKS = 4  # in area
 
 
 @dataclass(frozen=True)
@@ -79,8 +80,10 @@ class Decoding:
 def _outputs(
     video: Path, info: VideoInfo, part: Part, size: tuple[int, int], thumbnail_pipe: int
 ) -> list[Any]:
-    seek = process.seek_options(part.start_seconds) if part.first_sample else {}
-    stream = process.open_video(video, threads=part.threads, **seek)[str(info.video_stream)]
+    options = process.seek_options(part.start_seconds) if part.first_sample else {}
+    if info.width * info.height >= _SHRINK_THAT_HIDES_BLOCKS * size[0] * size[1]:
+        options["skip_loop_filter"] = "noref"  # no frame is built on these, so no error spreads
+    stream = process.open_video(video, threads=part.threads, **options)[str(info.video_stream)]
     if part.stop_sample:
         stream = stream.trim(end=f"{part.end_seconds:.6f}")
     branches = stream.split()
