@@ -23,11 +23,11 @@ from pipeline.exports.summary import Summary
 from pipeline.exports.text import printable
 from pipeline.media import process
 from pipeline.media.filters import tone_mapped
+from pipeline.media.parts import MOST_DECODERS
 from pipeline.progress import Progress, no_progress
 from pipeline.summary.footage import MAX_STEP_SECONDS
 
 VERSION = 1
-_MOST_AT_ONCE = 8
 _SAMPLE_RATE = 48_000
 _FADE_SAMPLES = _SAMPLE_RATE // 50
 # The deblocking filter, which the preset drops, is what keeps the picture clean. A fixed
@@ -77,13 +77,14 @@ def export_video(
     cuts = _cuts(timeline, selection, rate)
     task = f"cut {str(source)!r}"
     # Shots side by side use the cores better than FFmpeg's threads do.
-    at_once = min(len(cuts), usable_cores(), _MOST_AT_ONCE)
-    threads = usable_cores() // at_once
+    cores, frame_count = usable_cores(), sum(cut.frame_count for cut in cuts)
+    at_once = min(len(cuts), cores, MOST_DECODERS)
     with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
         folder = Path(scratch)
 
         def encode(number: int) -> None:
             cut = cuts[number]
+            threads = max(cores // at_once, round(cores * cut.frame_count / frame_count))
             outputs = [_picture(source, info, timeline, cut, rate, threads, f"{number}.mp4")]
             if info.sound:
                 outputs.append(_sound(source, info, timeline, cut, f"{number}.pcm"))

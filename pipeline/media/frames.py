@@ -19,11 +19,10 @@ from models.cores import usable_cores
 from pipeline.analysis.changes import ChangeTracker
 from pipeline.analysis.cuts import find_cuts
 from pipeline.media.decoding import Decoding
-from pipeline.media.parts import Part, plan_parts
+from pipeline.media.parts import MOST_DECODERS, Part, plan_parts
 from pipeline.progress import Progress, no_progress
 
 VERSION = 1
-_MOST_DECODERS = 16
 _SAME_STAMP_SECONDS = 2e-6
 
 
@@ -43,7 +42,7 @@ def sample_frames(
 
     `check_source` is called after reading and before anything is kept.
     """
-    cores, folder = min(usable_cores(), _MOST_DECODERS), writer.scratch / "parts"
+    cores, folder = usable_cores(), writer.scratch / "parts"
     parts, decoded = plan_parts(video, info, cores), None
     if len(parts) > 1:
         with suppress(_SeamError, UnreadableError):  # then one pass decides what is wrong
@@ -93,7 +92,7 @@ def _decode(
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
     decoded = [Decoding(part, folder / str(part.first_sample)) for part in parts]
-    pool, cancel = ThreadPoolExecutor(cores), threading.Event()
+    pool, cancel = ThreadPoolExecutor(min(cores, MOST_DECODERS)), threading.Event()
     try:
         jobs = [pool.submit(own.run, video, info, size, cancel) for own in decoded]
         for index, job in enumerate(jobs):

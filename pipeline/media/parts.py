@@ -15,8 +15,9 @@ from data.records import SAMPLES_PER_SECOND, VideoInfo
 from pipeline.media.probe import keyframes_before
 from pipeline.media.process import INDEXED_CONTAINERS
 
+MOST_DECODERS = 8  # each holds its own reference frames
 _LEAST_PIXELS = 1280 * 720 * 30 * 7  # in a part; a smaller one does not repay its start
-_MOST_PARTS_A_CORE = 4  # several, because some footage decodes much faster than the rest
+_MOST_PARTS_A_DECODER = 4  # several, because some footage decodes much faster than the rest
 _SEEK_MARGIN_SECONDS = 0.2  # FFmpeg may seek 3/23 s before the time that it is given
 
 
@@ -43,8 +44,9 @@ class Part:
 def plan_parts(video: Path, info: VideoInfo, cores: int) -> list[Part]:
     seconds = info.declared_seconds or 0
     pixels = info.width * info.height * Fraction(info.frame_rate) * seconds
-    count = min(int(pixels / _LEAST_PIXELS), _MOST_PARTS_A_CORE * cores)
-    count -= count % cores if count > cores else 0
+    decoders = min(cores, MOST_DECODERS)
+    count = min(int(pixels / _LEAST_PIXELS), _MOST_PARTS_A_DECODER * decoders)
+    count -= count % decoders if count > decoders else 0
     if min(count, cores) < 2 or info.container not in INDEXED_CONTAINERS:
         return [Part()]
     try:
@@ -57,6 +59,6 @@ def plan_parts(video: Path, info: VideoInfo, cores: int) -> list[Part]:
     )
     if not seams:
         return [Part()]
-    threads = math.ceil(cores / (len(seams) + 1))
+    threads = math.ceil(cores / min(decoders, len(seams) + 1))
     ranges = zip([0, *seams], [*seams, None], strict=True)
     return [Part(first, stop, origin, threads) for first, stop in ranges]
