@@ -11,11 +11,11 @@ from models.qd_detr.config import MomentConfig
 from models.videograph.inputs import smooth
 from pipeline.moments.clips import Clips, Query, network_inputs
 
-VERSION = 1
+VERSION = 2
 MATCH_THRESHOLD = 0.2  # keeps 95% of the present queries in validation
 _KEPT_UNDER_THRESHOLD = 10
 _WINDOWS_AT_ONCE = 32
-_SAME_MOMENT = 0.5  # of the shorter one
+_SAME_MOMENT = 0.25  # of the shorter one
 _WHOLE_VIDEO = 0.8
 _CLEAR_PREFERENCE = 0.025  # in cosine
 _OPEN_END_CLIPS = 2  # a span that ends this near a window's edge may go on
@@ -159,7 +159,7 @@ def _snapped(seconds: np.ndarray, video: Clips) -> np.ndarray:
 
 
 def _distinct(spans: np.ndarray, scores: np.ndarray) -> list[int]:
-    """Keeps every match, and a few more, but none that mostly repeats a better one."""
+    """Keeps every match, and a few more, but none that shares much with a better one."""
     lengths = spans[:, 1] - spans[:, 0]
     kept: list[int] = []
     for index, (start, end) in enumerate(spans):
