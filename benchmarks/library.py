@@ -81,11 +81,12 @@ def _cache_footage(
 def shortlist(real: Sequence[EmbedGlances], queries: Path, count: int, sizes: list[int]) -> None:
     checkpoint, videos = MomentCheckpoint.choose(""), list(map(EmbeddedVideo, real))
     run, annotations = checkpoint.runner(real[0].backend.device), read_annotations(queries)
+    typical = checkpoint.typical_query()
     kept: dict[int, list[list[bool]]] = {size: [] for size in sizes}
     for index in np.random.default_rng(0).permutation(len(annotations))[:count]:
         query = encoded_query(clip_on(real[0].backend), annotations[index].query)
         everything, *shortened = (
-            _named(search_library(run, checkpoint.config, videos, query, 10, size))
+            _named(search_library(run, checkpoint.config, videos, query, typical, 10, size))
             for size in (sys.maxsize, *sizes)
         )
         for size, found in zip(sizes, shortened, strict=True):
@@ -107,7 +108,7 @@ def main() -> None:
     parser.add_argument("--minutes", type=int, default=10, help="of each video")
     parser.add_argument("--queries", type=Path)
     parser.add_argument("--count", type=int, default=20, help="of queries, drawn at random")
-    parser.add_argument("--windows", type=int, nargs="+", default=[30, 300])
+    parser.add_argument("--windows", type=int, nargs="+", default=[32, 300])
     flags = parser.parse_args()
     real = [embedder(v, default_folder()) for folder in flags.videos for v in find_videos(folder)]
     for task in real:

@@ -107,7 +107,8 @@ class FindMoments(Request):
             run = checkpoint.runner(self.backend.device)
             query = encoded_query(clip_on(self.backend), settings["query"])
             videos = list(map(EmbeddedVideo, embedders.values()))
-            entry.save(library.search_library(run, checkpoint.config, videos, query, self.top))
+            asked = query, checkpoint.typical_query(), self.top
+            entry.save(library.search_library(run, checkpoint.config, videos, *asked))
         return matches.matches_of(entry.load(Ranking), list(embedders))
 
     def _entry(self, embedders: dict[Path, EmbedGlances]) -> Entry:

@@ -4,6 +4,9 @@ import hashlib
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+from safetensors import safe_open
+
 from models.checkpoint import SHIPPED, Checkpoint
 from models.encoders.store import artifact_folder, make_once
 from models.qd_detr.config import MomentConfig
@@ -36,6 +39,13 @@ class MomentCheckpoint(Checkpoint[MomentConfig]):
         with source.open("rb") as file:
             folder = artifact_folder("published", hashlib.file_digest(file, "sha256").hexdigest())
         return cls.open(make_once(folder, fill) / SHIPPED_PATH.name)
+
+    def typical_query(self) -> np.ndarray:
+        """The mean of the queries that it was trained on, or zeros if it keeps none."""
+        if not self.config.similarity_inputs:
+            return np.zeros(self.config.text_width, np.float32)
+        with safe_open(self.path, "numpy") as file:
+            return file.get_tensor("similarity.query_bank").mean(axis=0)
 
     def untrained(self) -> "nn.Module":
         from models.qd_detr.network import QDDetr

@@ -1,7 +1,4 @@
-"""One query over many videos. CLIP shortlists windows, and QD-DETR reads only those.
-
-Reading every window of 100 hours would take half a minute.
-"""
+"""One query over many videos. CLIP shortlists windows, and QD-DETR reads only those."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -32,11 +29,15 @@ def search_library(
     config: MomentConfig,
     videos: Sequence[Searchable],
     query: Query,
+    typical_query: np.ndarray,
     top: int,
     shortlist: int | None = None,
 ) -> Ranking:
     """Gives the best matches. `shortlist` is how many windows are read at first."""
-    firsts, promises = zip(*(_promises(v.embeddings(), query, config) for v in videos), strict=True)
+    direction = query.vector - typical_query  # some pictures are like any sentence
+    firsts, promises = zip(
+        *(_promises(v.embeddings(), direction, config) for v in videos), strict=True
+    )
     windows = [(video, int(first)) for video, own in enumerate(firsts) for first in own]
     order = np.argsort(-np.concatenate(promises), kind="stable")
     shortlist = shortlist or max(_LEAST_WINDOWS, _WINDOWS_A_RESULT * top)
@@ -63,10 +64,10 @@ def search_library(
 
 
 def _promises(
-    embeddings: FrameEmbeddings, query: Query, config: MomentConfig
+    embeddings: FrameEmbeddings, direction: np.ndarray, config: MomentConfig
 ) -> tuple[np.ndarray, np.ndarray]:
     """The first clip of each window, and the best that CLIP thinks of any picture in it."""
-    likeness = np.einsum("ij,j->i", embeddings.rows, query.vector)[embeddings.row_of_sample]
+    likeness = np.einsum("ij,j->i", embeddings.rows, direction)[embeddings.row_of_sample]
     count = clip_count(len(likeness) / SAMPLES_PER_SECOND, config.clip_seconds)
     firsts = window_starts(count, config.window)
     edges = (firsts[:, None] + [0, config.window]) * config.clip_seconds * SAMPLES_PER_SECOND

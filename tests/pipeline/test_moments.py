@@ -71,8 +71,8 @@ def test_a_shortlist_reads_few_windows_and_gives_whole_moments(seed):
         return perfect_in_each_window(clips, *rest)
 
     config = MomentConfig(window=32, similarity_inputs=False)
-    query = Query(np.ones(1), np.ones((1, 1)))
-    found = search_library(network, config, list(map(Marked, likeness)), query, 5, shortlist=9)
+    query, videos = Query(np.ones(1), np.ones((1, 1))), list(map(Marked, likeness))
+    found = search_library(network, config, videos, query, np.zeros(1), 5, shortlist=9)
     rows = zip(found.videos, found.start_seconds.round(), found.end_seconds.round(), strict=True)
     assert sorted(rows) == sorted(expected) and len(read) < 40  # of about 700
 
