@@ -110,7 +110,7 @@ def lighthouse(videos: list[Path], out: Path) -> None:
         with stage("Decoding", video == videos[-1]):
             crop = "fps=0.5,scale=224:224:force_original_aspect_ratio=increase,crop=224:224"
             raw = ["-vf", crop, "-f", "rawvideo", "-pix_fmt", "rgb24", "-"]
-            data = subprocess.check_output(["ffmpeg", "-v", "error", "-i", video, *raw])
+            data = subprocess.check_output(["ffmpeg", "-nostdin", "-v", "error", "-i", video, *raw])
             frames = torch.tensor(np.frombuffer(data, np.uint8).reshape(-1, 224, 224, 3))
         with stage("CLIP", video == videos[-1]):
             for batch in frames.permute(0, 3, 1, 2).split(60):

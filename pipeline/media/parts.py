@@ -16,7 +16,7 @@ from pipeline.media.probe import keyframes_before
 from pipeline.media.process import INDEXED_CONTAINERS
 
 MOST_DECODERS = 8  # each holds its own reference frames
-_LEAST_PIXELS = 1280 * 720 * 30 * 7  # in a part; a smaller one does not repay its start
+_LEAST_PIXELS = 1280 * 720 * 30 * 12  # in a part; a smaller one does not repay its start
 _MOST_PARTS_A_DECODER = 4  # several, because some footage decodes much faster than the rest
 _SEEK_MARGIN_SECONDS = 0.2  # FFmpeg may seek 3/23 s before the time that it is given
 
