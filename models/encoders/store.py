@@ -39,7 +39,7 @@ class HubModel:
             reason = getattr(error, "strerror", None) or type(error.__cause__ or error).__name__
             raise ModelError(
                 f"cannot download {self.repository} from huggingface.co ({reason}); "
-                "the first run needs the network and 2 GB of disk, so check both and run again"
+                "the first run needs the network and 3 GB of disk, so check both and run again"
             ) from error
         return Path(path).parent
 
