@@ -52,7 +52,7 @@ def test_help_and_version_load_nothing_heavy():
 def test_ctrl_c_leaves_no_traceback_and_no_partial_files(folder):
     command = [BIN / "videograph", "summarize", "story.mp4", "--cache", "fresh"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        while not list(Path().glob("fresh/.partial*/frames.txt")):
+        while not list(Path().glob("fresh/.partial*/parts/0/frames.txt")):
             assert process.poll() is None
             time.sleep(0.01)
         process.send_signal(signal.SIGINT)
