@@ -12,7 +12,7 @@ from models.videograph.inputs import smooth
 from pipeline.moments.clips import Clips, Query, network_inputs
 
 VERSION = 2
-MATCH_THRESHOLD = 0.2  # keeps 95% of the present queries in validation
+MATCH_THRESHOLD = 0.2  # keeps 94% of the present queries in validation
 _KEPT_UNDER_THRESHOLD = 10
 _WINDOWS_AT_ONCE = 32
 _SAME_MOMENT = 0.25  # of the shorter one
