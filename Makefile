@@ -9,7 +9,7 @@ export DEMO_VIDEO := $(value VIDEO)
 .PHONY: demo test test-detectron2 setup ffmpeg chromium
 
 demo: setup
-	@test -n "$$DEMO_VIDEO" || test -f demo/sample.mp4 || $(BIN)/python -m pipeline.media.sample demo/sample.mp4
+	@test -n "$$DEMO_VIDEO" || test -f demo/sample.mp4 || $(BIN)/python -m videograph.pipeline.media.sample demo/sample.mp4
 	$(BIN)/videograph summarize -- "$${DEMO_VIDEO:-demo/sample.mp4}"
 
 test: setup chromium

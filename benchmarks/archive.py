@@ -18,7 +18,7 @@ import numpy as np
 import psutil
 
 from benchmarks.timing import LUIGI, VIDEOGRAPH, measure
-from pipeline.media.sample import PHOTOGRAPHS, compose, photograph
+from videograph.pipeline.media.sample import PHOTOGRAPHS, compose, photograph
 
 _SLIDE_SECONDS, _RATE = 24, 10
 

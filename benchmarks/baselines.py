@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from data.videos import find_videos
+from videograph.data.videos import find_videos
 
 _seconds: dict[str, float] = defaultdict(float)
 
@@ -32,8 +32,8 @@ def googlenet(videos: list[Path], out: Path) -> None:
         from PIL import Image
         from torchvision import models, transforms
 
-        from pipeline.analysis.shots import change_points
-        from pipeline.training.metrics import knapsack
+        from videograph.pipeline.research.summaries.metrics import knapsack
+        from videograph.pipeline.vision.shots import change_points
 
         torch.set_grad_enabled(False)
         network = models.googlenet(aux_logits=False, init_weights=False).eval()
@@ -73,9 +73,9 @@ def plain(videos: list[Path], out: Path) -> None:
     with stage("Loading"):
         from PIL import Image
 
-        from models.encoders.backend import Backend
-        from models.encoders.runtime import TorchRunner
-        from pipeline.analysis.encoders import clip_on, detector_on
+        from videograph.models.runtime.backend import Backend
+        from videograph.models.runtime.networks import TorchRunner
+        from videograph.pipeline.vision.encoders import clip_on, detector_on
 
         backend = Backend("cpu", "fp32")
         encoders = [
@@ -102,7 +102,7 @@ def lighthouse(videos: list[Path], out: Path) -> None:
         import open_clip
         import torch
 
-        from models.encoders.clip import Clip
+        from videograph.models.embedding.clip import Clip
 
         torch.set_grad_enabled(False)
         model = open_clip.create_model(f"local-dir:{Clip.source.download()}").eval()

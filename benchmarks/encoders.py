@@ -12,18 +12,18 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from data.cache import Entry
-from data.pictures import read_pictures
-from data.records import Timeline
-from models.encoders.backend import Backend
-from models.encoders.clip import Clip
-from models.encoders.detector import Detector
-from models.encoders.runtime import TorchRunner
-from models.videograph.checkpoint import SummaryCheckpoint, shipped_path
-from models.videograph.inputs import VideoInputs, score_video
-from pipeline.analysis.encoders import backend_for, clip_on, detector_on
-from pipeline.media.frames import sample_frames
-from pipeline.media.probe import probe
+from videograph.data.cache.entries import Entry
+from videograph.data.cache.pictures import read_pictures
+from videograph.data.records.video import Timeline
+from videograph.models.detection.detector import Detector
+from videograph.models.embedding.clip import Clip
+from videograph.models.runtime.backend import Backend
+from videograph.models.runtime.networks import TorchRunner
+from videograph.models.videograph.checkpoint import SummaryCheckpoint, shipped_path
+from videograph.models.videograph.inputs import VideoInputs, score_video
+from videograph.pipeline.media.frames import sample_frames
+from videograph.pipeline.media.probe import probe
+from videograph.pipeline.vision.encoders import backend_for, clip_on, detector_on
 
 _GRAPH_FRAMES = 320
 

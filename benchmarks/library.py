@@ -15,18 +15,20 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from benchmarks.timing import VIDEOGRAPH, measure
-from data.benchmarks.moments import read_annotations
-from data.cache import default_folder
-from data.content import content_hash
-from data.records import SAMPLES_PER_SECOND, FrameEmbeddings, Ranking, Timeline
-from data.videos import find_videos
-from models.qd_detr.checkpoint import MomentCheckpoint
-from pipeline.analysis.encoders import clip_on
-from pipeline.media.probe import probe
-from pipeline.moments.library import search_library
-from tasks.analysis import EmbedGlances, Probe, SampleFrames
-from tasks.matching import EmbeddedVideo, encoded_query
-from tasks.running import build_quietly
+from videograph.data.cache.content import content_hash
+from videograph.data.cache.entries import default_folder
+from videograph.data.datasets.moments import read_annotations
+from videograph.data.records.search import Ranking
+from videograph.data.records.video import SAMPLES_PER_SECOND, Timeline
+from videograph.data.records.vision import FrameEmbeddings
+from videograph.data.videos import find_videos
+from videograph.models.qd_detr.checkpoint import MomentCheckpoint
+from videograph.pipeline.media.probe import probe
+from videograph.pipeline.search.ranking import search_library
+from videograph.pipeline.vision.encoders import clip_on
+from videograph.tasks.requests.running import build_quietly
+from videograph.tasks.stages.matching import EmbeddedVideo, encoded_query
+from videograph.tasks.stages.vision import EmbedGlances, Probe, SampleFrames
 
 _QUERIES = ("a dog jumps", "a man cooks pasta", "a red car", "people dancing", "a snowy mountain")
 _FRAME_RATE = 30

@@ -9,10 +9,10 @@ from pathlib import Path
 import luigi
 import numpy as np
 
-from data.benchmarks.moments import read_annotations
-from data.records import Selection
-from data.videos import videos_by_stem
-from tasks.summarize_video import SummarizeVideo
+from videograph.data.datasets.moments import read_annotations
+from videograph.data.records.summary import Selection
+from videograph.data.videos import videos_by_stem
+from videograph.tasks.requests.summarize_video import SummarizeVideo
 
 
 def main() -> None:

@@ -4,7 +4,7 @@ import html
 import re
 from pathlib import Path
 
-from data.errors import InputError
+from videograph.data.errors import InputError
 
 MAX_BYTES = 2_000_000
 _TIMING = re.compile(r"[\d:.,]+ *--> *[\d:.,]+")

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from data.errors import InputError
+from videograph.data.errors import InputError
 
 _SCRATCH_LOCK = re.compile(r"\.partial-[0-9a-f]{32}\.lock")
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from data.errors import InputError
+from videograph.data.errors import InputError
 
 DEFAULT_LENGTH = "15%"
 

@@ -2,7 +2,7 @@
 
 import re
 
-from data.errors import InputError
+from videograph.data.errors import InputError
 
 NUMBER = r"(?:[0-9]{1,9}(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]{1,2})?"
 _TIME = re.compile(rf"(?:(?:([0-9]{{1,3}}):)?([0-9]{{1,4}}):(?=[0-5][0-9](?![0-9])))?({NUMBER})s?")

@@ -1,9 +1,9 @@
 """The everyday nouns that the detector can name."""
 
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 
 
 @cache
 def object_names() -> tuple[str, ...]:
-    return tuple(files("data").joinpath("vocabulary.txt").read_text("utf-8").splitlines())
+    return tuple(Path(__file__).with_suffix(".txt").read_text("utf-8").splitlines())

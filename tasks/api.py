@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from data.errors import EMPTY_QUERY, InputError
-from pipeline.exports.matches import Match
-from tasks.base import Request
-from tasks.find_moments import FindMoments
-from tasks.running import build_quietly, fresh_tasks
-from tasks.summarize_video import SummarizeVideo
+from videograph.data.errors import EMPTY_QUERY, InputError
+from videograph.pipeline.exports.matches import Match
+from videograph.tasks.requests.find_moments import FindMoments
+from videograph.tasks.requests.running import build_quietly, fresh_tasks
+from videograph.tasks.requests.summarize_video import SummarizeVideo
+from videograph.tasks.stages.base import Request
 
 AnyPath = str | os.PathLike[str]
 Range = tuple[float, float]

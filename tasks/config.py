@@ -7,7 +7,7 @@ from typing import Any
 
 import platformdirs
 
-from data.errors import InputError
+from videograph.data.errors import InputError
 
 _CACHE = {"cache": str, "cache_limit": str}
 _ANALYSIS = {"device": str, "precision": str, "regions": int, "every_frame": bool}

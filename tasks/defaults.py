@@ -6,9 +6,9 @@ import gc
 import logging
 import sys
 
-from data.errors import EMPTY_QUERY, InputError
-from models.errors import ModelError
-from tasks.config import load_config
+from videograph.data.errors import EMPTY_QUERY, InputError
+from videograph.models.errors import ModelError
+from videograph.tasks.config import load_config
 
 USER_ERRORS = (InputError, ModelError, OSError)
 
@@ -40,7 +40,7 @@ def apply_under_luigi_command() -> bool:
         sys.exit(str(error))
     apply_defaults(scheduler_in_flags=any(flags.values()))
 
-    from tasks.progress import log_finished_tasks
+    from videograph.tasks.cli.progress import log_finished_tasks
 
     log_finished_tasks()
     return True

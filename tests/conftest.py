@@ -5,13 +5,13 @@ import time
 
 import pytest
 
-from data.cache import Entry
-from data.records import Timeline
-from pipeline.analysis.encoders import backend_for, clip_on, detector_on
-from pipeline.media.frames import sample_frames
-from pipeline.media.probe import probe
-from pipeline.media.sample import BLACK, compose
 from tests.support import BIN, LUIGI, run
+from videograph.data.cache.entries import Entry
+from videograph.data.records.video import Timeline
+from videograph.pipeline.media.frames import sample_frames
+from videograph.pipeline.media.probe import probe
+from videograph.pipeline.media.sample import BLACK, compose
+from videograph.pipeline.vision.encoders import backend_for, clip_on, detector_on
 
 STORY = [
     (BLACK, 2.0),

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from safetensors import safe_open
 
-from models.checkpoint import SHIPPED, Checkpoint
-from models.encoders.store import artifact_folder, make_once
-from models.qd_detr.config import MomentConfig
+from videograph.models.qd_detr.config import MomentConfig
+from videograph.models.runtime.checkpoint import SHIPPED, Checkpoint
+from videograph.models.runtime.store import artifact_folder, make_once
 
 if TYPE_CHECKING:
     from torch import nn
@@ -30,7 +30,7 @@ class MomentCheckpoint(Checkpoint[MomentConfig]):
             return cls.open(source)
 
         def fill(folder: Path) -> None:
-            from models.qd_detr.published import read_published
+            from videograph.models.qd_detr.published import read_published
 
             config, weights = read_published(source)
             content = cls.serialize(weights, config, {"framing": "centre"}, {"from": source.name})
@@ -48,7 +48,7 @@ class MomentCheckpoint(Checkpoint[MomentConfig]):
             return file.get_tensor("similarity.query_bank").mean(axis=0)
 
     def untrained(self) -> "nn.Module":
-        from models.qd_detr.network import QDDetr
+        from videograph.models.qd_detr.network import QDDetr
 
         return QDDetr(self.config)
 

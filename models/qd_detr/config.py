@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from models.errors import ModelError
+from videograph.models.errors import ModelError
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from models.qd_detr.config import MomentConfig
+from videograph.models.qd_detr.config import MomentConfig
 
 
 def perceptron(*widths: int) -> nn.Sequential:

@@ -10,7 +10,7 @@ from scipy.optimize import linear_sum_assignment
 from torch import Tensor
 from torch.nn import functional
 
-from models.qd_detr.proposals import IMPOSSIBLE, overlaps, span_edges
+from videograph.models.qd_detr.proposals import IMPOSSIBLE, overlaps, span_edges
 
 RANKS = 12  # saliency labels run from 0 to this
 _MARGIN = 0.2

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from models.qd_detr import layers
-from models.qd_detr.config import MomentConfig
-from models.qd_detr.proposals import SpanProposals
-from models.qd_detr.similarity import SimilarityInputs
+from videograph.models.qd_detr import layers
+from videograph.models.qd_detr.config import MomentConfig
+from videograph.models.qd_detr.proposals import SpanProposals
+from videograph.models.qd_detr.similarity import SimilarityInputs
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ Shapes:  B: pairs of a video and a query    L: clips    Q: moment queries    C: 
 import torch
 from torch import Tensor, nn
 
-from models.qd_detr.config import MomentConfig
+from videograph.models.qd_detr.config import MomentConfig
 
 IMPOSSIBLE = -1e4
 _LENGTH_KNOTS = 8

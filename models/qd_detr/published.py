@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 import torch
 
-from models.errors import ModelError
-from models.qd_detr.config import MomentConfig
-from models.qd_detr.network import QDDetr
+from videograph.models.errors import ModelError
+from videograph.models.qd_detr.config import MomentConfig
+from videograph.models.qd_detr.network import QDDetr
 
 _DECODER_PROJECTIONS = {
     "sa_qcontent": "own_query",

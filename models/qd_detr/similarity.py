@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from models.qd_detr.config import MomentConfig
+from videograph.models.qd_detr.config import MomentConfig
 
 BANK_SIZE = 256
 _MEASURES = 5

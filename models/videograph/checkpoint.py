@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from models.checkpoint import SHIPPED, Checkpoint
-from models.videograph.config import NetworkConfig
-from models.videograph.inputs import input_shapes
+from videograph.models.runtime.checkpoint import SHIPPED, Checkpoint
+from videograph.models.videograph.config import NetworkConfig
+from videograph.models.videograph.inputs import input_shapes
 
 if TYPE_CHECKING:
     from torch import nn
@@ -20,7 +20,7 @@ class SummaryCheckpoint(Checkpoint[NetworkConfig]):
     title, command = "VideoGraph", "videograph train summary"
 
     def untrained(self) -> "nn.Module":
-        from models.videograph.network import VideoGraph
+        from videograph.models.videograph.network import VideoGraph
 
         return VideoGraph(self.config)
 

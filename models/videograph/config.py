@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from models.errors import ModelError
+from videograph.models.errors import ModelError
 
 GUIDES = ("none", "words", "sentences", "title", "query")
 USER_GUIDES = ("title", "query")  # their text can only come from the user

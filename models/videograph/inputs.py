@@ -8,8 +8,8 @@ from itertools import islice
 
 import numpy as np
 
-from models.encoders.runtime import Runner
-from models.videograph.config import CLIP_WIDTH, NetworkConfig
+from videograph.models.runtime.networks import Runner
+from videograph.models.videograph.config import CLIP_WIDTH, NetworkConfig
 
 _GRAPHS_AT_ONCE = 16
 

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from models.videograph.layers import cosines
+from videograph.models.videograph.layers import cosines
 
 _TINY = 1e-8
 

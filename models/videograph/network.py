@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from models.videograph import layers
-from models.videograph.config import CLIP_WIDTH, NetworkConfig
+from videograph.models.videograph import layers
+from videograph.models.videograph.config import CLIP_WIDTH, NetworkConfig
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from data.cache import make_key
-from data.content import stat_signature
-from data.files import write_text
-from data.times import format_time
-from data.videos import RESULT_SUFFIX
-from pipeline.exports import pages, stills
-from pipeline.exports.folder import read_receipt, size_of
+from videograph.data.cache.content import stat_signature
+from videograph.data.cache.entries import make_key
+from videograph.data.files import write_text
+from videograph.data.times import format_time
+from videograph.data.videos import RESULT_SUFFIX
+from videograph.pipeline.exports import pages, stills
+from videograph.pipeline.exports.folder import read_receipt, size_of
 
 FORMAT = 1
 INDEX, INDEX_PAGE = "index.json", "index.html"

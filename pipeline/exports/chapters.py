@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from pipeline.exports.summary import Summary
-from pipeline.progress import Progress
+from videograph.pipeline.exports.summary import Summary
+from videograph.pipeline.progress import Progress
 
 VERSION = 1
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from data.records import SAMPLES_PER_SECOND, sample_times
-from pipeline.exports.summary import Summary
-from pipeline.progress import Progress
+from videograph.data.records.video import SAMPLES_PER_SECOND, sample_times
+from videograph.pipeline.exports.summary import Summary
+from videograph.pipeline.progress import Progress
 
 VERSION = 1
 FORMAT = 1

@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from data.errors import InputError
-from data.files import scratch_folder, write_text
+from videograph.data.errors import InputError
+from videograph.data.files import scratch_folder, write_text
 
 _RECEIPT = ".receipt.json"
 _RECEIPT_FORMAT = 1

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from data.errors import InputError
-from pipeline.exports import chapters, document, pages, stills, timelines, video
-from pipeline.exports.summary import Summary
-from pipeline.progress import Progress
+from videograph.data.errors import InputError
+from videograph.pipeline.exports import chapters, document, pages, stills, timelines, video
+from videograph.pipeline.exports.summary import Summary
+from videograph.pipeline.progress import Progress
 
 
 @dataclass(frozen=True)

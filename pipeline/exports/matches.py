@@ -8,10 +8,13 @@ from zlib import crc32
 
 import numpy as np
 
-from data.records import Ranking, Selection, Shots, Timeline
-from data.times import format_time
-from data.videos import CLIP_SUFFIX
-from pipeline.summary.footage import Footage
+from videograph.data.records.search import Ranking
+from videograph.data.records.summary import Selection
+from videograph.data.records.video import Timeline
+from videograph.data.records.vision import Shots
+from videograph.data.times import format_time
+from videograph.data.videos import CLIP_SUFFIX
+from videograph.pipeline.summary.footage import Footage
 
 FORMAT = 1
 

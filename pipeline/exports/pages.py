@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from data.records import SAMPLES_PER_SECOND
-from data.times import format_time
-from pipeline.exports import document, stills
-from pipeline.exports.summary import Summary
-from pipeline.moments.search import MATCH_THRESHOLD
-from pipeline.progress import Progress
+from videograph.data.records.video import SAMPLES_PER_SECOND
+from videograph.data.times import format_time
+from videograph.pipeline.exports import document, stills
+from videograph.pipeline.exports.summary import Summary
+from videograph.pipeline.progress import Progress
+from videograph.pipeline.search.moments import MATCH_THRESHOLD
 
 VERSION = 1
 MARK = '<meta name="generator" content="VideoGraph">'
@@ -63,7 +63,7 @@ def _environment() -> Any:
     import jinja2
 
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("pipeline.exports"),
+        loader=jinja2.PackageLoader("videograph.pipeline.exports"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

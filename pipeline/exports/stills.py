@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw
 
-from data.cache import Entry
-from data.pictures import read_pictures
-from data.times import format_time
-from pipeline.exports.summary import Summary
-from pipeline.progress import Progress
+from videograph.data.cache.entries import Entry
+from videograph.data.cache.pictures import read_pictures
+from videograph.data.times import format_time
+from videograph.pipeline.exports.summary import Summary
+from videograph.pipeline.progress import Progress
 
 VERSION = 1
 THUMBNAIL = ".thumbnail.jpg"

@@ -7,18 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-from data.cache import Entry
-from data.records import (
-    SAMPLES_PER_SECOND,
-    Keywords,
-    Moments,
-    Regions,
-    Scores,
-    Selection,
-    Timeline,
-    VideoInfo,
-)
-from pipeline.summary.footage import BLANK_FLATNESS
+from videograph.data.cache.entries import Entry
+from videograph.data.records.search import Moments
+from videograph.data.records.summary import Scores, Selection
+from videograph.data.records.video import SAMPLES_PER_SECOND, Timeline, VideoInfo
+from videograph.data.records.vision import Keywords, Regions
+from videograph.pipeline.summary.footage import BLANK_FLATNESS
 
 _KEYWORDS_SHOWN = 8
 _WORDS_IN_A_NAME = 3

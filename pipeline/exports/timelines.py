@@ -5,9 +5,9 @@ from fractions import Fraction
 from pathlib import Path
 from xml.etree import ElementTree
 
-from pipeline.exports.summary import Summary
-from pipeline.exports.text import printable
-from pipeline.progress import Progress
+from videograph.pipeline.exports.summary import Summary
+from videograph.pipeline.exports.text import printable
+from videograph.pipeline.progress import Progress
 
 VERSION = 1
 _NTSC = Fraction(1000, 1001)

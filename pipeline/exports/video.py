@@ -17,15 +17,16 @@ from typing import IO, Any
 import ffmpeg
 import numpy as np
 
-from data.records import Selection, Timeline, VideoInfo
-from models.cores import usable_cores
-from pipeline.exports.summary import Summary
-from pipeline.exports.text import printable
-from pipeline.media import process
-from pipeline.media.filters import tone_mapped
-from pipeline.media.parts import MOST_DECODERS
-from pipeline.progress import Progress, no_progress
-from pipeline.summary.footage import MAX_STEP_SECONDS
+from videograph.data.records.summary import Selection
+from videograph.data.records.video import Timeline, VideoInfo
+from videograph.models.runtime.cores import usable_cores
+from videograph.pipeline.exports.summary import Summary
+from videograph.pipeline.exports.text import printable
+from videograph.pipeline.media import process
+from videograph.pipeline.media.filters import tone_mapped
+from videograph.pipeline.media.parts import MOST_DECODERS
+from videograph.pipeline.progress import Progress, no_progress
+from videograph.pipeline.summary.footage import MAX_STEP_SECONDS
 
 VERSION = 1
 _SAMPLE_RATE = 48_000

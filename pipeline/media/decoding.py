@@ -11,14 +11,14 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from data.pictures import compress
-from data.records import SAMPLES_PER_SECOND, VideoInfo
-from pipeline.analysis.changes import change_cells, flatness
-from pipeline.analysis.cuts import THUMBNAIL_SHAPE, frame_differences
-from pipeline.media import process
-from pipeline.media.filters import tone_mapped
-from pipeline.media.parts import Part
-from pipeline.media.probe import check_duration
+from videograph.data.cache.pictures import compress
+from videograph.data.records.video import SAMPLES_PER_SECOND, VideoInfo
+from videograph.pipeline.media import process
+from videograph.pipeline.media.changes import change_cells, flatness
+from videograph.pipeline.media.cuts import THUMBNAIL_SHAPE, frame_differences
+from videograph.pipeline.media.filters import tone_mapped
+from videograph.pipeline.media.parts import Part
+from videograph.pipeline.media.probe import check_duration
 
 _FRAME_LOG, _SPOOL = "frames.txt", "samples"
 _SHRINK_THAT_HIDES_BLOCKS = 4  # in area

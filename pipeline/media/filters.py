@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from data.records import VideoInfo
+from videograph.data.records.video import VideoInfo
 
 
 def tone_mapped(stream: Any, info: VideoInfo) -> Any:

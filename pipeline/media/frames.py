@@ -11,16 +11,16 @@ from pathlib import Path
 
 import numpy as np
 
-from data.cache import EntryWriter
-from data.errors import UnreadableError
-from data.pictures import PICTURES, append_pictures
-from data.records import SAMPLES_PER_SECOND, Timeline, VideoInfo
-from models.cores import usable_cores
-from pipeline.analysis.changes import ChangeTracker
-from pipeline.analysis.cuts import find_cuts
-from pipeline.media.decoding import Decoding
-from pipeline.media.parts import MOST_DECODERS, Part, plan_parts
-from pipeline.progress import Progress, no_progress
+from videograph.data.cache.entries import EntryWriter
+from videograph.data.cache.pictures import PICTURES, append_pictures
+from videograph.data.errors import UnreadableError
+from videograph.data.records.video import SAMPLES_PER_SECOND, Timeline, VideoInfo
+from videograph.models.runtime.cores import usable_cores
+from videograph.pipeline.media.changes import ChangeTracker
+from videograph.pipeline.media.cuts import find_cuts
+from videograph.pipeline.media.decoding import Decoding
+from videograph.pipeline.media.parts import MOST_DECODERS, Part, plan_parts
+from videograph.pipeline.progress import Progress, no_progress
 
 VERSION = 1
 _SAME_STAMP_SECONDS = 2e-6

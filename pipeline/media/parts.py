@@ -10,10 +10,10 @@ from pathlib import Path
 
 import numpy as np
 
-from data.errors import UnreadableError
-from data.records import SAMPLES_PER_SECOND, VideoInfo
-from pipeline.media.probe import keyframes_before
-from pipeline.media.process import INDEXED_CONTAINERS
+from videograph.data.errors import UnreadableError
+from videograph.data.records.video import SAMPLES_PER_SECOND, VideoInfo
+from videograph.pipeline.media.probe import keyframes_before
+from videograph.pipeline.media.process import INDEXED_CONTAINERS
 
 MOST_DECODERS = 8  # each holds its own reference frames
 _LEAST_PIXELS = 1280 * 720 * 30 * 12  # in a part; a smaller one does not repay its start

@@ -8,9 +8,9 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-from data.errors import InputError, UnreadableError
-from data.records import VideoInfo
-from pipeline.media.process import INPUT_GUARDS, MAX_PIXELS, file_url, program, running
+from videograph.data.errors import InputError, UnreadableError
+from videograph.data.records.video import VideoInfo
+from videograph.pipeline.media.process import INPUT_GUARDS, MAX_PIXELS, file_url, program, running
 
 VERSION = 1
 _HDR_TRANSFERS = {"smpte2084", "arib-std-b67"}

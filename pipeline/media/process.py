@@ -18,7 +18,7 @@ from typing import Any
 
 import ffmpeg
 
-from data.errors import InputError, SetupError, UnreadableError
+from videograph.data.errors import InputError, SetupError, UnreadableError
 
 MAX_PIXELS = 8192 * 8192
 

@@ -1,6 +1,6 @@
 """A sample video, composed from the photographs that scikit-image ships.
 
-python -m pipeline.media.sample sample.mp4
+python -m videograph.pipeline.media.sample sample.mp4
 """
 
 import sys
@@ -11,8 +11,8 @@ from pathlib import Path
 import ffmpeg
 from PIL import Image, ImageOps
 
-from data.files import atomic_path
-from pipeline.media import process
+from videograph.data.files import atomic_path
+from videograph.pipeline.media import process
 
 PHOTOGRAPHS = ("astronaut", "chelsea", "coffee", "rocket", "camera", "hubble_deep_field", "coins")
 BLACK = "black"

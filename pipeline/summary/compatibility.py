@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from data.errors import InputError
-from models.encoders.backend import Backend
-from models.videograph.checkpoint import SummaryCheckpoint, shipped_path
-from models.videograph.config import GUIDES
-from pipeline.analysis.encoders import AnyDetector, clip_on
+from videograph.data.errors import InputError
+from videograph.models.runtime.backend import Backend
+from videograph.models.videograph.checkpoint import SummaryCheckpoint, shipped_path
+from videograph.models.videograph.config import GUIDES
+from videograph.pipeline.vision.encoders import AnyDetector, clip_on
 
 
 def video_features(backend: Backend, detector: AnyDetector) -> dict[str, str]:

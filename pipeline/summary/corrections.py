@@ -5,9 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from data.errors import InputError
-from data.times import format_time, parse_ranges
-from pipeline.summary.footage import Footage
+from videograph.data.errors import InputError
+from videograph.data.times import format_time, parse_ranges
+from videograph.pipeline.summary.footage import Footage
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from data.records import Regions, Timeline, sample_times
-from models.videograph.inputs import smooth
+from videograph.data.records.video import Timeline, sample_times
+from videograph.data.records.vision import Regions
+from videograph.models.videograph.inputs import smooth
 
 _NEIGHBOURHOOD = 640  # samples on each side that a sample is compared with
 _BLOCK = 256

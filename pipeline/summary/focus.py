@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from data.records import Moments
-from pipeline.moments.search import MATCH_THRESHOLD
-from pipeline.summary.footage import Footage
+from videograph.data.records.search import Moments
+from videograph.pipeline.search.moments import MATCH_THRESHOLD
+from videograph.pipeline.summary.footage import Footage
 
 _SCORE_SLACK = 0.15  # a match this far under the best is more often a look-alike than a repeat
 _SLIVER_SECONDS = 1.0

@@ -5,7 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from data.records import SAMPLES_PER_SECOND, Shots, Timeline
+from videograph.data.records.video import SAMPLES_PER_SECOND, Timeline
+from videograph.data.records.vision import Shots
 
 MAX_STEP_SECONDS = 0.1  # a frame that is held for longer may be cut part-way
 BLANK_FLATNESS = 0.97

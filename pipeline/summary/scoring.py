@@ -2,12 +2,14 @@
 
 import numpy as np
 
-from data.records import SAMPLES_PER_SECOND, FrameEmbeddings, Regions, Scores, Timeline
-from models.encoders.backend import Backend
-from models.videograph.checkpoint import SummaryCheckpoint
-from models.videograph.config import CLIP_WIDTH, NetworkConfig
-from models.videograph.inputs import VideoInputs, score_video
-from pipeline.summary import cues
+from videograph.data.records.summary import Scores
+from videograph.data.records.video import SAMPLES_PER_SECOND, Timeline
+from videograph.data.records.vision import FrameEmbeddings, Regions
+from videograph.models.runtime.backend import Backend
+from videograph.models.videograph.checkpoint import SummaryCheckpoint
+from videograph.models.videograph.config import CLIP_WIDTH, NetworkConfig
+from videograph.models.videograph.inputs import VideoInputs, score_video
+from videograph.pipeline.summary import cues
 
 VERSION = 1
 _UNIT_GAIN = 10.0  # brings the components of unit vectors near the size that layers expect

@@ -11,11 +11,13 @@ from itertools import groupby, pairwise
 
 import numpy as np
 
-from data.errors import InputError
-from data.records import FrameEmbeddings, Scores, Selection, Shots, Timeline
-from pipeline.summary.corrections import Corrections
-from pipeline.summary.focus import Focus
-from pipeline.summary.footage import BLANK_FLATNESS, Footage
+from videograph.data.errors import InputError
+from videograph.data.records.summary import Scores, Selection
+from videograph.data.records.video import Timeline
+from videograph.data.records.vision import FrameEmbeddings, Shots
+from videograph.pipeline.summary.corrections import Corrections
+from videograph.pipeline.summary.focus import Focus
+from videograph.pipeline.summary.footage import BLANK_FLATNESS, Footage
 
 VERSION = 1
 MIN_SHOT_SECONDS = 1.5

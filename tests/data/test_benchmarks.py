@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 import scipy.io
 
-from data.benchmarks.reading import read_dataset
-from data.benchmarks.records import Item
-from data.benchmarks.splits import make_folds
-from data.errors import InputError
 from tests.support import SHARED, needs_shared
+from videograph.data.datasets.reading import read_dataset
+from videograph.data.datasets.records import Item
+from videograph.data.datasets.splits import make_folds
+from videograph.data.errors import InputError
 
 
 def items_of(**counts):

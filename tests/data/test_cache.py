@@ -3,10 +3,10 @@ import os
 import numpy as np
 import pytest
 
-from data import content
-from data.cache import Entry
-from data.errors import InputError
-from data.records import Captions, FrameEmbeddings
+from videograph.data.cache import content
+from videograph.data.cache.entries import Entry
+from videograph.data.errors import InputError
+from videograph.data.records.vision import Captions, FrameEmbeddings
 
 
 def test_records_round_trip_and_rows_append(tmp_path):

@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from data.errors import InputError
-from data.length import Length
+from videograph.data.errors import InputError
+from videograph.data.length import Length
 
 
 @pytest.mark.parametrize(

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from data.benchmarks.reading import read_dataset
-from data.captions import read_captions
-from data.errors import InputError
+from videograph.data.captions import read_captions
+from videograph.data.datasets.reading import read_dataset
+from videograph.data.errors import InputError
 
 SRT = "1\n00:00:01,000 --> 00:00:02,000\nA cat\n<i>sleeps</i>\n\n"
 SRT += "2\n00:00:03,000 --> 00:00:04,000\n42\n"

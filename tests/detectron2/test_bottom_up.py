@@ -13,11 +13,11 @@ from detectron2 import model_zoo
 from detectron2.modeling import build_model
 from detectron2.structures import Boxes
 
-from models.encoders import rcnn
-from models.encoders.bottom_up import BottomUpDetector
-from models.errors import ModelError
-from pipeline.media.sample import photograph
 from tests.support import SHARED, ffmpeg, needs_shared, run, snapshot, summary_of
+from videograph.models.detection import rcnn
+from videograph.models.detection.bottom_up import BottomUpDetector
+from videograph.models.errors import ModelError
+from videograph.pipeline.media.sample import photograph
 
 ORACLE = SHARED.parent / "oracles" / "bottom_up"
 C4 = "COCO-Detection/faster_rcnn_R_50_C4_1x.yaml"

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from models.encoders.backend import Backend
-from models.encoders.captioner import tidy_caption
-from models.encoders.detector import distinct_regions
-from models.encoders.runtime import TorchRunner
-from pipeline.media.sample import photograph
+from videograph.models.captioning.captioner import tidy_caption
+from videograph.models.detection.detector import distinct_regions
+from videograph.models.runtime.backend import Backend
+from videograph.models.runtime.networks import TorchRunner
+from videograph.pipeline.media.sample import photograph
 
 NAMES = ("chelsea", "astronaut", "coffee", "rocket", "camera")
 

@@ -9,12 +9,12 @@ import numpy as np
 import pytest
 import torch
 
-from models.errors import ModelError
-from models.qd_detr import losses
-from models.qd_detr.checkpoint import MomentCheckpoint
-from models.qd_detr.config import MomentConfig
-from models.qd_detr.network import QDDetr
 from tests.support import SHARED, needs_shared
+from videograph.models.errors import ModelError
+from videograph.models.qd_detr import losses
+from videograph.models.qd_detr.checkpoint import MomentCheckpoint
+from videograph.models.qd_detr.config import MomentConfig
+from videograph.models.qd_detr.network import QDDetr
 
 ORACLE = SHARED.parent / "oracles" / "qd_detr"
 

@@ -5,17 +5,17 @@ import pytest
 import torch
 from scipy.ndimage import gaussian_filter1d
 
-from models.encoders.backend import Backend
-from models.encoders.runtime import TorchRunner
-from models.errors import ModelError
-from models.videograph import losses
-from models.videograph.checkpoint import SummaryCheckpoint, shipped_path
-from models.videograph.config import GUIDES, NetworkConfig
-from models.videograph.inputs import VideoInputs, input_shapes, score_video, smooth
-from models.videograph.network import VideoGraph, dominance
-from pipeline.analysis.encoders import detector_on
-from pipeline.summary.compatibility import video_features
-from pipeline.training.settings import make_recipe
+from videograph.models.errors import ModelError
+from videograph.models.runtime.backend import Backend
+from videograph.models.runtime.networks import TorchRunner
+from videograph.models.videograph import losses
+from videograph.models.videograph.checkpoint import SummaryCheckpoint, shipped_path
+from videograph.models.videograph.config import GUIDES, NetworkConfig
+from videograph.models.videograph.inputs import VideoInputs, input_shapes, score_video, smooth
+from videograph.models.videograph.network import VideoGraph, dominance
+from videograph.pipeline.research.summaries.settings import make_recipe
+from videograph.pipeline.summary.compatibility import video_features
+from videograph.pipeline.vision.encoders import detector_on
 
 
 def random_inputs(config, batch=2):

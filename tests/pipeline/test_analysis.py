@@ -3,13 +3,13 @@ from itertools import combinations, pairwise
 import numpy as np
 import pytest
 
-from data.pictures import read_pictures
-from data.records import FrameEmbeddings
-from pipeline.analysis.features import embed_frames, embed_glances, samples_to_detect
-from pipeline.analysis.shots import change_points, find_shots
-from pipeline.media.sample import photograph
 from tests.conftest import STORY
 from tests.support import SHARED, ffmpeg, needs_shared
+from videograph.data.cache.pictures import read_pictures
+from videograph.data.records.vision import FrameEmbeddings
+from videograph.pipeline.media.sample import photograph
+from videograph.pipeline.vision.features import embed_frames, embed_glances, samples_to_detect
+from videograph.pipeline.vision.shots import change_points, find_shots
 
 
 def test_cuts_are_exact_to_the_frame_and_black_is_flat(story, sampled):

@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 
-from data.errors import InputError
-from data.pictures import read_pictures
-from data.records import Selection
-from pipeline.exports.video import export_video
-from pipeline.media.probe import probe
 from tests.pipeline.clock import RATE, beep_seconds, numbers_in, numbers_shown, write_clock
 from tests.support import ffmpeg, frames_of, sound_of, streams_of
+from videograph.data.cache.pictures import read_pictures
+from videograph.data.errors import InputError
+from videograph.data.records.summary import Selection
+from videograph.pipeline.exports.video import export_video
+from videograph.pipeline.media.probe import probe
 
 H264 = "-c:v libx264 -preset veryfast -g 60 -sc_threshold 0"
 FORMS = {

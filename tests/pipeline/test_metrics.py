@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 from scipy.stats import spearmanr
 
-from data.benchmarks.reading import read_dataset
-from data.benchmarks.records import Labels
-from pipeline.training import metrics
 from tests.support import SHARED, needs_shared
+from videograph.data.datasets.reading import read_dataset
+from videograph.data.datasets.records import Labels
+from videograph.pipeline.research.summaries import metrics
 
 
 def test_the_knapsack_is_optimal():

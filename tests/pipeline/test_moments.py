@@ -3,16 +3,16 @@ import json
 import numpy as np
 import pytest
 
-from data.benchmarks import moments
-from data.errors import InputError
-from data.records import FrameEmbeddings
-from models.qd_detr.config import MomentConfig
-from pipeline.moments import metrics
-from pipeline.moments.clips import Clips, Query
-from pipeline.moments.library import search_library
-from pipeline.moments.search import search
-from pipeline.moments.splicing import draw_splice
 from tests.support import SHARED, needs_shared
+from videograph.data.datasets import moments
+from videograph.data.errors import InputError
+from videograph.data.records.vision import FrameEmbeddings
+from videograph.models.qd_detr.config import MomentConfig
+from videograph.pipeline.research.moments import metrics
+from videograph.pipeline.research.moments.splicing import draw_splice
+from videograph.pipeline.search.clips import Clips, Query
+from videograph.pipeline.search.moments import search
+from videograph.pipeline.search.ranking import search_library
 
 
 def perfect_in_each_window(clips, cuts, mask, *text):

@@ -4,10 +4,10 @@ import h5py
 import numpy as np
 import pytest
 
-from data.pictures import PICTURES
-from pipeline.media import frames, parts
-from pipeline.media.probe import probe
 from tests.support import ffmpeg
+from videograph.data.cache.pictures import PICTURES
+from videograph.pipeline.media import frames, parts
+from videograph.pipeline.media.probe import probe
 
 X264 = "-c:v libx264 -preset veryfast -g 40"
 DIVISIBLE = {

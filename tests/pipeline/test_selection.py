@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
 
-from data.records import FrameEmbeddings, Scores, Shots, Timeline
-from pipeline.summary.corrections import Corrections
-from pipeline.summary.selection import select_shots
+from videograph.data.records.summary import Scores
+from videograph.data.records.video import Timeline
+from videograph.data.records.vision import FrameEmbeddings, Shots
+from videograph.pipeline.summary.corrections import Corrections
+from videograph.pipeline.summary.selection import select_shots
 
 BLANK = -1
 

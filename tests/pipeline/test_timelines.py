@@ -9,11 +9,11 @@ import numpy as np
 import opentimelineio as otio
 import pytest
 
-from pipeline.exports import timelines
-from pipeline.exports.chapters import chapter_edges
-from pipeline.media.probe import probe
-from pipeline.progress import no_progress
 from tests.support import ffmpeg
+from videograph.pipeline.exports import timelines
+from videograph.pipeline.exports.chapters import chapter_edges
+from videograph.pipeline.media.probe import probe
+from videograph.pipeline.progress import no_progress
 
 NAME = 'a <b> & "c"\n001  X é.mov'
 SPANS = [(0, 48), (1788, 1860), (17976, 18060)]  # frames, across a minute and ten minutes

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 from scipy.stats import kendalltau
 
-from data.benchmarks.records import Item, Labels, StoredFeatures
-from data.errors import InputError
-from models.errors import ModelError
-from pipeline.training.examples import Example
-from pipeline.training.settings import make_recipe
-from pipeline.training.trainer import predict, train
+from videograph.data.datasets.records import Item, Labels, StoredFeatures
+from videograph.data.errors import InputError
+from videograph.models.errors import ModelError
+from videograph.pipeline.research.summaries.examples import Example
+from videograph.pipeline.research.summaries.settings import make_recipe
+from videograph.pipeline.research.summaries.trainer import predict, train
 
 SMALL = ["nodes=32", "dropout=0.1", "smoothing_seconds=0", "min_draws=16", "learning_rate=0.01"]
 

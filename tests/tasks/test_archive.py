@@ -11,9 +11,9 @@ from pathlib import Path
 
 import pytest
 
-from models.cores import usable_cores
-from pipeline.media.sample import PHOTOGRAPHS, compose
 from tests.support import BIN, OURS, run, snapshot, stages_added, summarize, summary_of
+from videograph.models.runtime.cores import usable_cores
+from videograph.pipeline.media.sample import PHOTOGRAPHS, compose
 
 JSON_ONLY = ("--formats", "summary.json")
 

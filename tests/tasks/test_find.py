@@ -6,7 +6,6 @@ import shutil
 import numpy as np
 import pytest
 
-from pipeline.media.sample import compose, photograph
 from tests.support import (
     LUIGI,
     OURS,
@@ -19,6 +18,7 @@ from tests.support import (
     summarize,
     summary_of,
 )
+from videograph.pipeline.media.sample import compose, photograph
 
 CAT, COFFEE = "a cat looks at the camera", "a cup of coffee on a saucer"
 ABSENT = "a football player scores a goal in a stadium"

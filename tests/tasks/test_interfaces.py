@@ -13,8 +13,8 @@ import luigi
 import pytest
 
 import tasks
-from pipeline.media.sample import compose
 from tests.support import BIN, ROOT, run, summary_of
+from videograph.pipeline.media.sample import compose
 
 
 def test_the_api_returns_records_and_leaves_settings_alone(folder, capfd):

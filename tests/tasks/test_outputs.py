@@ -11,7 +11,6 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
-from pipeline.exports.archive import DONE, Archive, Standing
 from tests.support import (
     ffmpeg,
     frames_of,
@@ -22,6 +21,7 @@ from tests.support import (
     summarize,
     summary_of,
 )
+from videograph.pipeline.exports.archive import DONE, Archive, Standing
 
 MARKUP = "<img src=x onerror=\"document.title='broken'\">&amp;#?\n{{7}}"
 QUERY = "a cat </script><b>looks</b> at the camera"

@@ -6,8 +6,8 @@ import h5py
 import numpy as np
 import pytest
 
-from pipeline.media.sample import compose
 from tests.support import ROOT, SHARED, needs_shared, run, snapshot, stages_added, summary_of
+from videograph.pipeline.media.sample import compose
 
 QUICK = ("--set", "epochs=3", "--set", "nodes=16")
 
@@ -106,8 +106,8 @@ def test_stored_features_cross_validate_and_do_not_fit_videos(lab):
 
 @needs_shared
 def test_the_committed_out_of_fold_scores_beat_the_paper():
-    from data.benchmarks.reading import read_dataset
-    from pipeline.training.metrics import rank_correlations
+    from videograph.data.datasets.reading import read_dataset
+    from videograph.pipeline.research.summaries.metrics import rank_correlations
 
     scores = json.loads((ROOT / "benchmarks" / "results" / "tvsum_out_of_fold.json").read_text())
     taus = []

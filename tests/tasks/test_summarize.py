@@ -6,7 +6,6 @@ import h5py
 import numpy as np
 import pytest
 
-from pipeline.media.sample import compose, photograph
 from tests.conftest import STORY
 from tests.support import (
     BIN,
@@ -23,6 +22,7 @@ from tests.support import (
     summarize,
     summary_of,
 )
+from videograph.pipeline.media.sample import compose, photograph
 
 
 def test_the_summary_shows_each_subject_once_and_no_black(analysed):

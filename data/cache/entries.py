@@ -1,0 +1,165 @@
+"""The cache: one HDF5 file for each result, named by a key of all that made it."""
+
+import dataclasses
+import hashlib
+import io
+import json
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import h5py
+import numpy as np
+import platformdirs
+
+from videograph.data.errors import InputError
+from videograph.data.files import atomic_path
+
+FORMAT = 1
+_CHUNK_BYTES = 1 << 17
+
+Record = TypeVar("Record")
+
+
+def default_folder() -> Path:
+    return platformdirs.user_cache_path("videograph") / "results"
+
+
+def make_key(*parts: object) -> str:
+    """A digest of values that JSON can hold."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
+
+
+class _PatientFile(io.FileIO):
+    """Keeps a failed write, as on a full disk, from HDF5, which would crash the process."""
+
+    _failure: OSError | None = None
+
+    def write(self, content: Any) -> int:
+        left = memoryview(content).cast("B")
+        size = len(left)
+        try:
+            while left and not self._failure:
+                left = left[super().write(left) :]
+        except OSError as error:
+            self._failure = error
+        return size
+
+    def truncate(self, size: int | None = None) -> int:
+        try:
+            return super().truncate(size)
+        except OSError as error:
+            self._failure = error
+            return size or 0
+
+    def raise_failure(self) -> None:
+        if self._failure:
+            raise self._failure
+
+
+class EntryWriter:
+    """Fills an entry. Small values become JSON attributes, and arrays become datasets."""
+
+    def __init__(
+        self, file: h5py.File, stream: _PatientFile, entry: "Entry", scratch: Path
+    ) -> None:
+        self._file, self._stream, self.entry = file, stream, entry
+        self.scratch = scratch  # a folder that goes when the entry is done
+
+    def put(self, **values: object) -> None:
+        for name, value in values.items():
+            if isinstance(value, np.ndarray):
+                self._file.create_dataset(name, data=value, fletcher32=value.size > 0)
+            else:
+                self._file.attrs[name] = json.dumps(value)
+
+    def put_record(self, record: Any) -> None:
+        self.put(**vars(record))
+
+    def append(self, **blocks: np.ndarray) -> None:
+        """Adds rows to arrays that are too long to build in memory."""
+        for name, rows in blocks.items():
+            if name not in self._file:
+                shape = rows.shape[1:]
+                chunk = (max(1, _CHUNK_BYTES // rows[0].nbytes), *shape)
+                self._file.create_dataset(
+                    name,
+                    (0, *shape),
+                    rows.dtype,
+                    maxshape=(None, *shape),
+                    chunks=chunk,
+                    fletcher32=True,
+                )
+            dataset = self._file[name]
+            dataset.resize(len(dataset) + len(rows), axis=0)
+            dataset[-len(rows) :] = rows
+        self._stream.raise_failure()
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One stage's result for one key."""
+
+    folder: Path
+    stage: str
+    key: str
+
+    @property
+    def path(self) -> Path:
+        return self.folder / self.stage / self.key[:2] / f"{self.key}.v{FORMAT}.h5"
+
+    def exists(self) -> bool:
+        return self.path.exists()
+
+    def beside(self, stage: str) -> "Entry":
+        """A second part of this result, which can be evicted alone."""
+        return Entry(self.folder, stage, self.key)
+
+    @contextmanager
+    def writing(self) -> Iterator[EntryWriter]:
+        with atomic_path(self.path, self.folder) as draft, _PatientFile(draft, "w+") as stream:
+            try:
+                with h5py.File(stream, "w", libver="v110") as file:
+                    file.attrs["format"] = FORMAT
+                    yield EntryWriter(file, stream, self, draft.parent)
+            finally:
+                stream.raise_failure()
+
+    @contextmanager
+    def reading(self) -> Iterator[h5py.File]:
+        """An entry that is gone or fails its checksums is removed, and reported as damaged."""
+        try:
+            # Entries never change once they have their name, so readers need no lock.
+            with h5py.File(self.path, "r", locking=False) as file:
+                with suppress(PermissionError):  # for eviction, whatever the mount does on reads
+                    os.utime(self.path, ns=(time.time_ns(), self.path.stat().st_mtime_ns))
+                yield file
+        except PermissionError:
+            raise
+        except (OSError, KeyError, ValueError, RuntimeError) as error:
+            self.path.unlink(missing_ok=True)
+            raise DamagedEntryError(self) from error
+
+    def save(self, record: object) -> None:
+        with self.writing() as writer:
+            writer.put_record(record)
+
+    def load(self, kind: type[Record]) -> Record:
+        fields = dataclasses.fields(kind)  # type: ignore[arg-type]
+        with self.reading() as file:
+            values = {
+                f.name: file[f.name][()] if f.name in file else json.loads(file.attrs[f.name])
+                for f in fields
+                if f.default is dataclasses.MISSING or f.name in file.attrs
+            }
+        return kind(**values)
+
+
+class DamagedEntryError(InputError):
+    def __init__(self, entry: Entry) -> None:
+        super().__init__(f"the cached {entry.stage} were damaged or removed; run again")
+        self.entry = entry

@@ -1,0 +1,1 @@
+"""The model that describes a picture in a sentence."""

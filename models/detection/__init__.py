@@ -1,0 +1,1 @@
+"""Detectors of the objects in a frame."""

@@ -1,0 +1,1 @@
+"""Encoders that put pictures and text in one space."""

@@ -1,1 +1,0 @@
-"""The pretrained encoders, and the runtimes that run every network."""

@@ -1,0 +1,84 @@
+"""Downloaded models, and what we make from them once."""
+
+import hashlib
+import io
+import logging
+import os
+import shutil
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
+from dataclasses import dataclass
+from pathlib import Path
+
+import platformdirs
+
+from videograph.models.errors import ModelError
+
+
+@dataclass(frozen=True)
+class HubModel:
+    repository: str
+    revision: str
+    files: tuple[str, ...]
+
+    @property
+    def identity(self) -> str:
+        return f"{self.repository}@{self.revision[:12]}"
+
+    def download(self) -> Path:
+        """The model's folder. Files that are already on disk need no network."""
+        from huggingface_hub import hf_hub_download
+
+        try:
+            with quiet_libraries():
+                for name in self.files:
+                    path = hf_hub_download(self.repository, name, revision=self.revision)
+        # The client raises its HTTP library's errors too, and those differ between releases.
+        except Exception as error:
+            reason = getattr(error, "strerror", None) or type(error.__cause__ or error).__name__
+            raise ModelError(
+                f"cannot download {self.repository} from huggingface.co ({reason}); "
+                "the first run needs the network and 3 GB of disk, so check both and run again"
+            ) from error
+        return Path(path).parent
+
+
+def models_folder() -> Path:
+    default = platformdirs.user_cache_path("videograph") / "models"
+    return Path(os.environ.get("VIDEOGRAPH_MODELS") or default)
+
+
+def artifact_folder(name: str, *identity: object) -> Path:
+    digest = hashlib.sha256(repr(identity).encode()).hexdigest()[:16]
+    return models_folder() / f"{name}-{digest}"
+
+
+def make_once(folder: Path, fill: Callable[[Path], object]) -> Path:
+    """Has `fill` write the folder's files, unless this or another process already did."""
+    if not folder.exists():
+        from filelock import FileLock
+
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{folder}.lock"):
+            if not folder.exists():
+                draft = folder.with_suffix(".partial")
+                shutil.rmtree(draft, ignore_errors=True)  # left by a run that failed
+                draft.mkdir()
+                with quiet_libraries():
+                    fill(draft)
+                draft.rename(folder)
+    return folder
+
+
+@contextmanager
+def quiet_libraries() -> Iterator[None]:
+    """Hides retry warnings, tracer warnings and the quantizer's tables. Download bars stay."""
+    level, handlers = logging.root.manager.disable, logging.root.handlers[:]
+    logging.disable(logging.WARNING)
+    try:
+        with warnings.catch_warnings(action="ignore"), redirect_stdout(io.StringIO()):
+            yield
+    finally:
+        logging.disable(level)
+        logging.root.handlers[:] = handlers  # OpenVINO's converter adds its own

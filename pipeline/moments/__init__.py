@@ -1,1 +1,0 @@
-"""Finding moments from a sentence, and training and measuring the model that does."""

@@ -1,0 +1,173 @@
+"""Training QD-DETR, and calibrating its scores."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from videograph.models.qd_detr import losses
+from videograph.models.qd_detr.config import MomentConfig
+from videograph.models.qd_detr.network import QDDetr
+from videograph.models.qd_detr.similarity import BANK_SIZE
+from videograph.models.runtime.backend import Backend
+from videograph.models.runtime.networks import TorchRunner
+from videograph.pipeline.progress import Progress, no_progress
+from videograph.pipeline.research.loop import Run, Trained
+from videograph.pipeline.research.moments import metrics
+from videograph.pipeline.research.moments.calibration import calibrated
+from videograph.pipeline.research.moments.evaluation import Case, predict
+from videograph.pipeline.research.moments.samples import (
+    CaptionedClips,
+    Sample,
+    clip_name,
+    draw_case,
+)
+from videograph.pipeline.research.moments.settings import MomentTraining
+from videograph.pipeline.search.clips import Query, network_inputs
+
+_MERITS = ("MR-full-R1@0.5", "MR-full-R1@0.7", "top-5-mAP")
+
+
+@dataclass(frozen=True)
+class MomentData:
+    sets: Sequence[Sequence[Case]]
+    clips: CaptionedClips | None
+    validation: Sequence[Sequence[Case]]
+
+
+def train(
+    config: MomentConfig,
+    settings: MomentTraining,
+    data: MomentData,
+    seed: int,
+    device: str,
+    state_path: Path,
+    progress: Progress = no_progress,
+) -> Trained[QDDetr]:
+    """The result's `module.config` has the calibration, if there was validation to fit it on."""
+    torch.manual_seed(seed)
+    run = _MomentRun(QDDetr(config).to(device), settings, data, seed)
+    trained = run.fit("search", settings.epochs, state_path, progress)
+    if config.finds_moments and data.validation:
+        trained.module.config = calibrated(trained.module, data.validation, device)
+    state_path.unlink()
+    return trained
+
+
+class _MomentRun(Run[QDDetr]):
+    def __init__(
+        self, module: QDDetr, settings: MomentTraining, data: MomentData, seed: int
+    ) -> None:
+        self.settings, self.config, self.data = settings, module.config, data
+        self.gradient_limit = settings.gradient_limit
+        cases = [case for own in data.sets for case in own]
+        self.queries = [(case.annotation.vid, case.query) for case in cases]
+        frames = [case.video.features for case in cases]
+        if data.clips:
+            captions = enumerate(data.clips.captions)
+            self.queries += [(clip_name(index), query) for index, own in captions for query in own]
+            frames += data.clips.vectors
+        if self.config.similarity_inputs:
+            random, banks = np.random.default_rng(seed), module.similarity
+            vectors = np.stack([query.vector for _, query in self.queries])
+            banks.query_bank.copy_(_centres(vectors, random))
+            banks.clip_bank.copy_(_centres(np.concatenate([own[::4] for own in frames]), random))
+        super().__init__(module, nn.Identity(), seed, settings.weight_decay, settings.averaging)
+
+    def batches(self, random: np.random.Generator) -> list[Sequence[Case] | None]:
+        """A batch has one source, so its lengths are alike. None stands for fresh splices."""
+        size = self.settings.batch_size
+        batches: list[Sequence[Case] | None] = []
+        for cases in self.data.sets:
+            order = np.array_split(random.permutation(len(cases)), -(-len(cases) // size))
+            batches += [[cases[index] for index in batch] for batch in order]
+        if self.data.clips:
+            batches += [None] * max(1, self.settings.splices // size)
+        return [batches[index] for index in random.permutation(len(batches))]
+
+    def learning_rate(self, epoch: int) -> float:
+        return self.settings.learning_rate
+
+    def loss(self, batch: Sequence[Case] | None, random: np.random.Generator) -> Tensor:
+        s = self.settings
+        samples = self._samples(batch, random)
+        count = len(samples)
+        mismatched = samples[: round(count * s.negative_share * s.negative_pairs)]
+        negatives = [(own, q) for own in mismatched if (q := self._other_query(own, random))]
+        # Those with a negative go first, so that row i and row count + i show the same video.
+        paired = [own for own, _ in negatives]
+        samples = paired + [own for own in samples if not any(own is p for p in paired)]
+        length = max(len(sample.ranks) for sample in samples)
+        windows = [sample.window for sample in samples + paired]
+        queries = [sample.query for sample in samples] + [query for _, query in negatives]
+        inputs = list(map(self.tensor, network_inputs(windows, queries, length)))
+        found, mask = self.module.detect(*inputs), inputs[2]
+
+        padded = [np.pad(sample.ranks, (0, length - len(sample.ranks))) for sample in samples]
+        ranks = self.tensor(np.stack(padded, dtype=np.float32))
+        loss = s.margin * losses.margin_loss(found.saliency[:count], ranks, mask[:count])
+
+        def with_negatives(rows: Tensor) -> Tensor:
+            """Each pair's clips, then its negative pair's, or zeros if it has none."""
+            spare = torch.zeros_like(rows[len(paired) : count])
+            return torch.cat([rows[:count], torch.cat([rows[count:], spare])], dim=1)
+
+        all_ranks = torch.cat([ranks, 0 * ranks], dim=1)
+        contrast = losses.rank_aware_loss(
+            with_negatives(found.saliency), all_ranks, with_negatives(mask)
+        )
+        loss = loss + s.rank_aware * contrast
+        if paired:
+            loss = loss + s.negative * losses.negative_pair_loss(
+                found.saliency[count:], mask[count:]
+            )
+
+        targets = [sample.moments for sample in samples]
+        targets += [np.zeros((0, 2), np.float32) if s.absent_moments else None] * len(paired)
+        known = [row for row, own in enumerate(targets) if own is not None]
+        if any(sample.moments is not None for sample in samples):
+            truth = [self.tensor(own) for own in targets if own is not None]
+            for logits, spans in found.moments if self.config.decoder_layers else ():
+                weights = s.l1, s.giou, s.classification
+                loss = loss + losses.moment_loss(logits[known], spans[known], truth, weights)
+            if found.span_logits is not None:
+                proposals = losses.proposal_loss(found.span_logits[known], truth, mask[known])
+                loss = loss + s.proposal * proposals
+        return loss
+
+    def validate(self) -> float | None:
+        run = TorchRunner(self.average, Backend(self.device, "fp32"))
+        merits = []
+        for cases in self.data.validation:
+            annotations = [case.annotation for case in cases]
+            pairs = list(zip(annotations, predict(run, self.config, cases), strict=True))
+            brief = metrics.measure(pairs)["brief"]
+            merits += [brief[name] for name in _MERITS if name in brief]
+            merits += [100 * brief["AUROC"]] if "AUROC" in brief else []
+        return float(np.mean(merits)) if merits else None
+
+    def _samples(self, batch: Sequence[Case] | None, random: np.random.Generator) -> list[Sample]:
+        config, clips = self.config, self.data.clips
+        if batch is None and clips:
+            # A third are as long as the windows of a long video, and many are short.
+            length = min(config.window, int(8 * (config.window / 8) ** random.uniform(0, 1.5)))
+            return [clips.draw(length, config, random) for _ in range(self.settings.batch_size)]
+        return [draw_case(case, config, random) for case in batch or ()]
+
+    def _other_query(self, sample: Sample, random: np.random.Generator) -> Query | None:
+        drawn = (self.queries[index] for index in random.integers(len(self.queries), size=20))
+        return next((query for video, query in drawn if video not in sample.videos), None)
+
+
+def _centres(vectors: np.ndarray, random: np.random.Generator) -> Tensor:
+    """Unit centres, from a few rounds of spherical k-means."""
+    points = vectors.astype(np.float32)
+    centres = points[random.choice(len(points), BANK_SIZE, replace=len(points) < BANK_SIZE)]
+    for _ in range(5):
+        nearest = (points @ centres.T).argmax(axis=1)
+        centres = centres + (np.arange(BANK_SIZE)[:, None] == nearest).astype(np.float32) @ points
+        centres /= np.linalg.norm(centres, axis=1, keepdims=True)
+    return torch.from_numpy(centres)

@@ -1,0 +1,32 @@
+"""The keywords stage: the objects that a video shows most often."""
+
+import numpy as np
+
+from videograph.data.records.vision import FrameEmbeddings, Keywords, Regions
+
+VERSION = 1
+_KEPT = 25
+_CONFIDENCE_OF_PRESENCE = 0.1
+_PLAUSIBLE_RANK = 30
+
+
+def find_keywords(regions: Regions, presence: np.ndarray) -> Keywords:
+    """Counts the samples that show each name."""
+    counts = np.bincount(regions.row_of_sample) @ presence
+    order = np.argsort(-counts, kind="stable")[:_KEPT]
+    return Keywords([regions.names[label] for label in order if counts[label] > 0], presence)
+
+
+def presence_of_names(
+    regions: Regions, embeddings: FrameEmbeddings, name_vectors: np.ndarray
+) -> np.ndarray:
+    """Gives (detections, names), 0 to 1. `name_vectors` are CLIP's, for `regions.names`.
+
+    A sighting counts for less if the detector doubts it, or if CLIP finds many names likelier for
+    that frame. That keeps a bird from making "dolphin" a keyword.
+    """
+    presence = np.minimum(regions.confidence_by_name() / _CONFIDENCE_OF_PRESENCE, 1)
+    _, seen = np.unique(regions.row_of_sample, return_index=True)
+    likeness = embeddings.rows[embeddings.row_of_sample[seen]].astype(np.float32) @ name_vectors.T
+    ranks = np.argsort(-likeness, axis=1).argsort(axis=1)
+    return (presence / (1 + (ranks / _PLAUSIBLE_RANK) ** 2)).astype(np.float32)

@@ -1,0 +1,1 @@
+"""The `videograph` command, and our defaults under the `luigi` command."""

@@ -1,0 +1,144 @@
+"""Telling the user how a run is going, on standard error."""
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import luigi
+
+from videograph.tasks.requests.running import is_muted
+from videograph.tasks.stages.base import AnalysisTask, Request
+
+_LINE_INTERVAL_SECONDS = 10.0
+_ESTIMATE_AFTER_SECONDS = 1.0
+
+
+def log_finished_tasks() -> None:
+    """For the `luigi` command: a line for each task that takes time, then where the results are."""
+
+    @AnalysisTask.event_handler(luigi.Event.PROCESSING_TIME)
+    def finished(task: AnalysisTask, seconds: float) -> None:
+        if task.activity:
+            print(f"{task.activity}: {seconds:.1f} s", file=sys.stderr)
+
+    @Request.event_handler(luigi.Event.SUCCESS)
+    @Request.event_handler(luigi.Event.DEPENDENCY_PRESENT)
+    def report(task: Request) -> None:
+        if outcome := task.outcome():
+            print(outcome)
+
+    Request.event_handler(luigi.Event.SUCCESS)(lambda task: task.trim_cache())
+
+
+class Estimate:
+    """The share of a run that is done, by the costs of its tasks, and the time that is left."""
+
+    def __init__(self) -> None:
+        self._costs: dict[str, float] = {}
+        self._shares: dict[str, float] = {}
+        self._started: float | None = None
+
+    def expect(self, task: AnalysisTask) -> None:
+        self._costs[task.task_id] = task.cost
+
+    def advance(self, task: AnalysisTask, share: float) -> None:
+        self._shares[task.task_id] = share
+        if task.cost and self._started is None:  # the one-time download has no cost
+            self._started = time.monotonic()
+
+    @property
+    def share(self) -> float:
+        done = sum(cost * self._shares.get(name, 0) for name, cost in self._costs.items())
+        return done / (sum(self._costs.values()) or 1)
+
+    def __str__(self) -> str:
+        elapsed = time.monotonic() - (self._started or time.monotonic())
+        if not self.share or elapsed < _ESTIMATE_AFTER_SECONDS:
+            return f"{self.share:.0%}"
+        left = elapsed * (1 - self.share) / self.share
+        wait = f"{left / 60:.0f} min" if left > 100 else f"{max(left, 1):.0f} s"
+        return f"{self.share:.0%}, about {wait} left"
+
+
+class _Lines:
+    """For logs and pipes: a line when the activity changes, and now and then within one."""
+
+    def __init__(self) -> None:
+        self._last = ("", 0.0)
+
+    def show(self, activity: str, estimate: Estimate) -> None:
+        if activity != self._last[0] or time.monotonic() - self._last[1] > _LINE_INTERVAL_SECONDS:
+            self._last = (activity, time.monotonic())
+            print(f"{activity}: {estimate}", file=sys.stderr)
+
+    def close(self) -> None:
+        """Lines need no clearing."""
+
+
+class _Bar:
+    def __init__(self) -> None:
+        from rich import progress
+        from rich.console import Console
+
+        self._display = progress.Progress(
+            progress.SpinnerColumn(),
+            progress.TextColumn("{task.description}", markup=False),
+            progress.BarColumn(),
+            progress.TextColumn("{task.fields[estimate]}"),
+            console=Console(stderr=True),
+            transient=True,
+            redirect_stdout=False,
+        )
+        self._row = self._display.add_task("", total=1, estimate="")
+
+    def show(self, activity: str, estimate: Estimate) -> None:
+        self._display.update(
+            self._row, description=activity, completed=estimate.share, estimate=str(estimate)
+        )
+        self._display.start()
+
+    def close(self) -> None:
+        if self._display.live.is_started:
+            self._display.stop()
+
+
+class _Stderr:
+    """Follows `sys.stderr`, which the bar replaces so that messages appear above it."""
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(sys.stderr, name)
+
+
+STDERR: Any = _Stderr()
+
+
+@contextmanager
+def showing_progress(request: Request) -> Iterator[None]:
+    """For the `videograph` command: one estimate for the whole run."""
+    estimate = Estimate()
+    display = _Bar() if sys.stderr.isatty() else _Lines()
+    estimate.expect(request)
+
+    def advance(task: AnalysisTask, share: float) -> None:
+        if is_muted.get():
+            return
+        estimate.advance(task, share)
+        # A task that fails as it starts leaves only its error in a log.
+        if task.activity and share < 1 and (share or isinstance(display, _Bar)):
+            display.show(task.activity, estimate)
+
+    def discover(parent: AnalysisTask, task: AnalysisTask) -> None:
+        if not task.complete():
+            estimate.expect(task)
+
+    on = AnalysisTask.event_handler
+    on(luigi.Event.DEPENDENCY_DISCOVERED)(discover)
+    on(luigi.Event.START)(lambda task: advance(task, 0))
+    on(luigi.Event.PROGRESS)(advance)
+    on(luigi.Event.SUCCESS)(lambda task: advance(task, 1))
+    try:
+        yield
+    finally:
+        display.close()

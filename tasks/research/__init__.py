@@ -1,0 +1,1 @@
+"""The Luigi tasks that train and evaluate."""

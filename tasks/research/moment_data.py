@@ -1,0 +1,129 @@
+"""What training and evaluating QD-DETR share: finding each annotation's video and query."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+import luigi
+import numpy as np
+
+from videograph.data.cache.content import content_hash
+from videograph.data.cache.entries import Entry, make_key
+from videograph.data.datasets import moments
+from videograph.data.datasets.moments import Annotation
+from videograph.data.errors import InputError
+from videograph.data.videos import videos_by_stem
+from videograph.models.videograph.config import CLIP_WIDTH
+from videograph.pipeline.research.moments.evaluation import Case
+from videograph.pipeline.search.clips import Clips, Query
+from videograph.pipeline.vision.encoders import clip_on
+from videograph.tasks.stages.base import AnalysisTask
+from videograph.tasks.stages.matching import EmbeddedVideo, embedding_kind
+from videograph.tasks.stages.parameters import PathParameter, PathsParameter
+from videograph.tasks.stages.vision import EmbedGlances
+
+
+class MomentDataTask(AnalysisTask):
+    videos = PathsParameter(default=(), description="folders of videos, named by their vid")
+    features = PathsParameter(default=(), description="folders of features, one a stream")
+    query_features = PathParameter(default="", description="a folder of the queries' features")
+    domain = luigi.Parameter(default="", description="use only annotations of this domain")
+
+    def read(self, path: str) -> list[Annotation]:
+        annotations = moments.read_annotations(Path(path))
+        kept = [own for own in annotations if self.domain in ("", own.domain)]
+        if not kept:
+            raise InputError(f"{path!r} has nothing in the domain {self.domain!r}; check --domain")
+        return kept
+
+    def embedder(self, video: Path, framing: str) -> EmbedGlances:
+        content = content_hash(video, Path(self.cache))
+        return self.clone(embedding_kind(framing), video=str(video), content=content)
+
+    def video_tasks(self, annotations: Sequence[Annotation], framing: str) -> list[EmbedGlances]:
+        sources = map(self._source, dict.fromkeys(own.vid for own in annotations))
+        return [self.embedder(source, framing) for source in sources if isinstance(source, Path)]
+
+    def key_of(self, annotations: Sequence[Annotation], framing: str) -> str:
+        """Changes with any label, video or feature file."""
+        sources = map(self._source, dict.fromkeys(own.vid for own in annotations))
+        files = [path for s in sources if isinstance(s, list) for stream in s for path in stream]
+        if self.query_features:
+            files += map(self._query_file, annotations)
+        labels = [
+            [np.asarray(value).tolist() for value in vars(own).values()] for own in annotations
+        ]
+        return make_key(
+            labels,
+            [task.entry.key for task in self.video_tasks(annotations, framing)],
+            [content_hash(path, Path(self.cache)) for path in files],
+        )
+
+    def widths(self, annotations: Sequence[Annotation]) -> tuple[int, int]:
+        """Of a clip's features and of a token's."""
+        source = self._source(annotations[0].vid)
+        video = (
+            CLIP_WIDTH if isinstance(source, Path) else moments.read_video_features(source).shape[1]
+        )
+        if not self.query_features:
+            return video, CLIP_WIDTH
+        return video, moments.read_query_features(self._query_file(annotations[0]))[1].shape[1]
+
+    def cases(
+        self, annotations: Sequence[Annotation], framing: str, clip_seconds: float
+    ) -> list[Case]:
+        videos: dict[str, Clips] = {}
+        for own in annotations:
+            if own.vid not in videos:
+                videos[own.vid] = self._clips(own, framing, clip_seconds)
+        if len({video.features.shape[1] for video in videos.values()}) > 1:
+            raise InputError("some videos lack a stream of features; check each --features folder")
+        if self.query_features:
+            queries = [
+                Query(*moments.read_query_features(self._query_file(a))) for a in annotations
+            ]
+        else:
+            queries = self.encode([own.query for own in annotations])
+        return [Case(a, videos[a.vid], q) for a, q in zip(annotations, queries, strict=True)]
+
+    def encode(self, texts: Sequence[str]) -> list[Query]:
+        """Through CLIP's text encoder, once."""
+        clip = clip_on(self.backend)
+        entry = Entry(Path(self.cache), "queries", make_key(clip.source.identity, texts))
+        if not entry.exists():
+            vectors, states = clip.encode_tokens(texts)
+            with entry.writing() as writer:
+                ends = np.cumsum(list(map(len, states)))
+                writer.put(vectors=vectors, states=np.concatenate(states), ends=ends)
+        with entry.reading() as file:
+            states = np.split(file["states"][()], file["ends"][:-1])
+            return list(map(Query, file["vectors"][()], states))
+
+    def _clips(self, annotation: Annotation, framing: str, clip_seconds: float) -> Clips:
+        source = self._source(annotation.vid)
+        if isinstance(source, Path):
+            return EmbeddedVideo(self.embedder(source, framing)).clips(clip_seconds)
+        rows = moments.read_video_features(source)
+        return Clips.of_published(rows, clip_seconds, annotation.duration_seconds)
+
+    def _query_file(self, annotation: Annotation) -> Path:
+        return moments.query_feature_file(Path(self.query_features), annotation.qid)
+
+    def _source(self, vid: str) -> Path | list[list[Path]]:
+        """A video, or else the files of its streams of features."""
+        source = self._video_files.get(vid) or moments.video_feature_files(
+            list(map(Path, self.features)), vid
+        )
+        if not source:
+            raise InputError(
+                f"no video or features are named {vid!r}; check --videos or --features"
+            )
+        return source
+
+    @cached_property
+    def _video_files(self) -> dict[str, Path]:
+        return {
+            name: path
+            for folder in self.videos
+            for name, path in videos_by_stem(Path(folder)).items()
+        }

@@ -1,0 +1,116 @@
+"""TrainMoments: trains QD-DETR on annotations and spliced clips, and writes a checkpoint."""
+
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import luigi
+
+from videograph.data.cache.entries import make_key
+from videograph.data.datasets.moments import Annotation, read_clip_captions
+from videograph.data.errors import InputError
+from videograph.data.records.video import Timeline
+from videograph.data.records.vision import FrameEmbeddings
+from videograph.models.qd_detr.checkpoint import MomentCheckpoint
+from videograph.models.qd_detr.config import MomentConfig
+from videograph.models.videograph.config import CLIP_WIDTH
+from videograph.pipeline.research.moments.settings import (
+    TRAINING_VERSION,
+    MomentTraining,
+    make_settings,
+)
+from videograph.pipeline.search.compatibility import moment_features
+from videograph.pipeline.vision.encoders import clip_on
+from videograph.tasks.research.moment_data import MomentDataTask
+from videograph.tasks.research.training import Training
+from videograph.tasks.stages.parameters import PathParameter, PathsParameter, WordsParameter
+from videograph.tasks.stages.vision import SampleFrames
+
+if TYPE_CHECKING:
+    from videograph.pipeline.research.moments.samples import CaptionedClips
+
+_FRAMING = "whole"
+
+
+class TrainMoments(MomentDataTask, Training):
+    annotations = PathsParameter(default=(), description="files of queries to train on")
+    validation = PathsParameter(default=(), description="files that choose the epoch and threshold")
+    clips = PathParameter(default="", description="a folder of captioned clips to splice")
+    preset = luigi.Parameter(default="default", description="or qvhighlights, charades or tvsum")
+    set = WordsParameter(default=(), description="name=value settings, as a JSON list")
+    out = PathParameter(default="moments.safetensors", description="the checkpoint to write")
+
+    kind = MomentCheckpoint
+
+    def needs(self) -> list[Any]:
+        self._settings()
+        annotations = [own for group in self._sets.values() for own in group]
+        clips = [self.embedder(path, _FRAMING) for path in self._captions]
+        return [*self.video_tasks(annotations, _FRAMING), *clips]
+
+    def key(self) -> str:
+        return self._key
+
+    def train(self) -> tuple[Any, Any, dict[str, str], dict[str, Any]]:
+        from videograph.pipeline.research.moments.trainer import MomentData, train
+
+        config, settings = self._settings()
+        sets, validation = (
+            [self.cases(self._sets[path], _FRAMING, config.clip_seconds) for path in paths]
+            for paths in (self.annotations, self.validation)
+        )
+        data = MomentData(sets, self._captioned_clips(), validation)
+        device = self.backend.device
+        trained = train(config, settings, data, self.seed, device, self.state_path(), self.report)
+        record = {
+            "queries": sum(map(len, sets)),
+            "spliced_clips": len(self._captions),
+            "validation_queries": sum(map(len, validation)),
+            "settings": vars(settings),
+        }
+        features = moment_features(clip_on(self.backend), from_videos=bool(self.needs()))
+        return trained, trained.module.config, features, record
+
+    def _settings(self) -> tuple[MomentConfig, MomentTraining]:
+        if not self.annotations and not self.clips:
+            raise InputError("there is nothing to train on; give --annotations or --clips")
+        widths = set(map(self.widths, self._sets.values()))
+        if len(widths | ({(CLIP_WIDTH, CLIP_WIDTH)} if self.clips else set())) > 1:
+            raise InputError("the sets have features of different widths; train on one kind")
+        video, text = widths.pop() if widths else (CLIP_WIDTH, CLIP_WIDTH)
+        return make_settings(self.preset, self.set, video_width=video, text_width=text)
+
+    def _captioned_clips(self) -> "CaptionedClips | None":
+        from videograph.pipeline.research.moments.samples import CaptionedClips
+
+        if not self.clips:
+            return None
+        tasks = [self.embedder(path, _FRAMING) for path in self._captions]
+        queries = iter(self.encode([text for own in self._captions.values() for text in own]))
+        return CaptionedClips(
+            [task.entry.load(FrameEmbeddings).per_sample() for task in tasks],
+            [task.clone(SampleFrames).entry.load(Timeline).cut_seconds for task in tasks],
+            [list(islice(queries, len(own))) for own in self._captions.values()],
+        )
+
+    @cached_property
+    def _sets(self) -> dict[str, list[Annotation]]:
+        sets = {path: self.read(path) for path in (*self.annotations, *self.validation)}
+        for path, own in sets.items():
+            if any(a.windows is None and a.ratings is None for a in own):
+                raise InputError(f"{path!r} has queries with no labels; give relevant_windows")
+        return sets
+
+    @cached_property
+    def _captions(self) -> dict[Path, list[str]]:
+        return read_clip_captions(Path(self.clips)) if self.clips else {}
+
+    @cached_property
+    def _key(self) -> str:
+        sets = [
+            [self.key_of(self._sets[path], _FRAMING) for path in paths]
+            for paths in (self.annotations, self.validation)
+        ]
+        clips = [(self.embedder(p, _FRAMING).entry.key, own) for p, own in self._captions.items()]
+        return make_key(TRAINING_VERSION, sets, clips, list(map(vars, self._settings())), self.seed)

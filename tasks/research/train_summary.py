@@ -1,0 +1,35 @@
+"""TrainSummary: trains VideoGraph on cached features and writes a checkpoint."""
+
+from typing import Any
+
+from videograph.data.cache.entries import make_key
+from videograph.models.videograph.checkpoint import SummaryCheckpoint
+from videograph.tasks.research.summary_data import DataTask
+from videograph.tasks.research.training import Training
+from videograph.tasks.stages.parameters import PathParameter
+
+
+class TrainSummary(DataTask, Training):
+    out = PathParameter(default="summary.safetensors", description="the checkpoint to write")
+
+    kind = SummaryCheckpoint
+
+    def needs(self) -> list[Any]:
+        self.check_trainable()
+        return self.feature_tasks(self.recipe.network)
+
+    def key(self) -> str:
+        return make_key(self.training_key(), self.seed)
+
+    def train(self) -> tuple[Any, Any, dict[str, str], dict[str, Any]]:
+        from videograph.pipeline.research.summaries.trainer import train
+
+        recipe, device = self.recipe, self.backend.device
+        examples = self.corpus.examples(recipe.network)
+        trained = train(recipe, examples, (), self.seed, device, self.state_path(), self.report)
+        record = {
+            "data": sorted({item.dataset for item in self.corpus.items}),
+            "videos": len(self.corpus.items),
+            "settings": vars(recipe.training),
+        }
+        return trained, recipe.network, self.corpus.features(), record

@@ -1,0 +1,1 @@
+"""One Luigi task for each cached result."""
