@@ -74,7 +74,7 @@ def plain(videos: list[Path], out: Path) -> None:
         from PIL import Image
 
         from videograph.models.runtime.backend import Backend
-        from videograph.models.runtime.networks import TorchRunner
+        from videograph.models.runtime.torch_runner import TorchRunner
         from videograph.pipeline.vision.encoders import clip_on, detector_on
 
         backend = Backend("cpu", "fp32")

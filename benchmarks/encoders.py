@@ -18,7 +18,7 @@ from videograph.data.records.video import Timeline
 from videograph.models.detection.detector import Detector
 from videograph.models.embedding.clip import Clip
 from videograph.models.runtime.backend import Backend
-from videograph.models.runtime.networks import TorchRunner
+from videograph.models.runtime.torch_runner import TorchRunner
 from videograph.models.videograph.checkpoint import SummaryCheckpoint, shipped_path
 from videograph.models.videograph.inputs import VideoInputs, score_video
 from videograph.pipeline.media.frames import sample_frames

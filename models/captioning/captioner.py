@@ -9,6 +9,11 @@ import numpy as np
 
 from videograph.models.runtime.backend import Backend, cpu_has
 from videograph.models.runtime.store import HubModel, quiet_libraries
+from videograph.models.runtime.torch_runner import (
+    TORCH_TYPES,
+    BatchSplitter,
+    explaining_full_memory,
+)
 
 _PROMPT = "Describe this image in one short sentence."
 _MAX_NEW_TOKENS = 28
@@ -42,36 +47,44 @@ class Captioner:
 
     def __init__(self, backend: Backend) -> None:
         self._device = backend.device
-        has_bf16 = backend.device == "cuda" or cpu_has("avx512_bf16")
-        self.precision = "bf16" if has_bf16 and backend.precision != "fp32" else "fp32"
+        if backend.device == "cuda" or backend.precision == "fp32":
+            self.precision = backend.precision
+        else:
+            self.precision = "bf16" if cpu_has("avx512_bf16") else "fp32"
+        self._splitter = BatchSplitter()
 
     def describe(self, pictures: Sequence[np.ndarray]) -> list[str]:
-        """Takes RGB arrays. The prompts are of one length, so there is no padding to matter."""
+        """Takes RGB arrays, and gives a sentence for each."""
+        with quiet_libraries():
+            batches = self._splitter.run(lambda rows: self._generate(pictures[rows]), len(pictures))
+        return [caption for batch in batches for caption in batch]
+
+    def _generate(self, pictures: Sequence[np.ndarray]) -> list[str]:
+        """The prompts are all of one length, so no padding can affect a caption."""
         processor, model = self._loaded
         content = [{"type": "image"}, {"type": "text", "text": _PROMPT}]
         prompt = processor.apply_chat_template(
             [{"role": "user", "content": content}], add_generation_prompt=True
         )
-        with quiet_libraries():
-            inputs = processor(
-                text=[prompt] * len(pictures),
-                images=[[picture.copy()] for picture in pictures],
-                do_image_splitting=False,
-                do_resize=False,
-                return_tensors="pt",
-            ).to(self._device)
-            tokens = model.generate(**inputs, max_new_tokens=_MAX_NEW_TOKENS, do_sample=False)
+        inputs = processor(
+            text=[prompt] * len(pictures),
+            images=[[picture.copy()] for picture in pictures],
+            do_image_splitting=False,
+            do_resize=False,
+            return_tensors="pt",
+        ).to(self._device)
+        tokens = model.generate(**inputs, max_new_tokens=_MAX_NEW_TOKENS, do_sample=False)
         replies = tokens[:, inputs["input_ids"].shape[1] :]
         return list(map(tidy_caption, processor.batch_decode(replies, skip_special_tokens=True)))
 
     @cached_property
     def _loaded(self) -> tuple[Any, Any]:
         folder = self.source.download()
-        with quiet_libraries():
+        with quiet_libraries(), explaining_full_memory():
             import transformers
 
             transformers.logging.disable_progress_bar()
-            dtype = "bfloat16" if self.precision == "bf16" else "float32"
+            dtype = TORCH_TYPES[self.precision]
             model = transformers.AutoModelForImageTextToText.from_pretrained(folder, dtype=dtype)
             return transformers.AutoProcessor.from_pretrained(folder), model.to(self._device)
 

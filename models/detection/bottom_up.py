@@ -12,6 +12,7 @@ from videograph.models.detection.detector import MAX_REGIONS
 from videograph.models.errors import ModelError
 from videograph.models.runtime.backend import Backend
 from videograph.models.runtime.store import quiet_libraries
+from videograph.models.runtime.torch_runner import BatchSplitter, explaining_full_memory
 
 _SHORT_SIDE, _LONG_SIDE = 600, 1000
 
@@ -43,6 +44,7 @@ class BottomUpDetector:
         self.precision = backend.precision if backend.device == "cuda" else "fp32"
         self.batch_size = 8 if backend.device == "cuda" else 2
         self._arguments = weights, config, proposals, backend.device
+        self._splitter = BatchSplitter()
 
     @staticmethod
     def picture_size(aspect_ratio: float) -> tuple[int, int]:
@@ -54,13 +56,18 @@ class BottomUpDetector:
         with quiet_libraries():
             from videograph.models.detection.rcnn import detect
 
-            return detect(self._model, pictures, count, reduced=self.precision == "bf16")
+            batches = self._splitter.run(
+                lambda rows: detect(self._model, pictures[rows], count, self.precision),
+                len(pictures),
+            )
+        return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
 
     @cached_property
     def _model(self) -> Any:
         from videograph.models.detection.rcnn import build_rcnn
 
-        model = build_rcnn(*self._arguments)
+        with explaining_full_memory():
+            model = build_rcnn(*self._arguments)
         if (classes := model.roi_heads.num_classes) != len(self.vocabulary):
             raise ModelError(
                 f"the detector has {classes} classes and the list names {len(self.vocabulary)}; "

@@ -19,6 +19,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from videograph.models.errors import ModelError
+from videograph.models.runtime.torch_runner import autocast
 
 _SAME_OBJECT_OVERLAP = 0.7
 _CANDIDATES = 3000  # pairs of a region and a class that suppression looks at
@@ -62,29 +63,29 @@ def build_rcnn(weights: Path, config: Path | None, proposals: int, device: str) 
 
 
 @torch.inference_mode()
-def detect(model: Any, pictures: np.ndarray, count: int, reduced: bool) -> dict[str, np.ndarray]:
+def detect(model: Any, pictures: np.ndarray, count: int, precision: str) -> dict[str, np.ndarray]:
     """Takes (B, height, width, 3) RGB bytes. Gives each picture's best `count` regions."""
     batch = torch.from_numpy(pictures).to(model.device).permute(0, 3, 1, 2)
     images = model.preprocess_image(
         [{"image": image.flip(0) if model.input_format == "BGR" else image} for image in batch]
     )
     heads = model.roi_heads
-    # Boxes stay in fp32: in bf16 they would be whole pixels off.
-    reduction = torch.autocast(model.device.type, torch.bfloat16, enabled=reduced)
+    # Boxes stay in fp32: in 16 bits they would be whole pixels off.
+    reduction = autocast(model.device.type, precision)
     with reduction:
         maps = model.backbone(images.tensor)["res4"].float()
     proposals, _ = model.proposal_generator(images, {"res4": maps})
     found = []
-    for index, own in enumerate(proposals):
-        regions = heads.pooler([maps[index : index + 1]], [own.proposal_boxes])
+    for index, proposed in enumerate(proposals):
+        regions = heads.pooler([maps[index : index + 1]], [proposed.proposal_boxes])
         with reduction:
             features = torch.cat(
                 [heads.res5(part).float().mean(dim=(2, 3)) for part in regions.split(64)]
             )
         outputs = heads.box_predictor(features)
-        (chances,) = heads.box_predictor.predict_probs(outputs, [own])
-        (boxes,) = heads.box_predictor.predict_boxes(outputs, [own])
-        size = boxes.new_tensor(own.image_size[::-1] * 2)
+        (chances,) = heads.box_predictor.predict_probs(outputs, [proposed])
+        (boxes,) = heads.box_predictor.predict_boxes(outputs, [proposed])
+        size = boxes.new_tensor(proposed.image_size[::-1] * 2)
         boxes = (
             (boxes.unflatten(1, (-1, 4)) / size).clamp(0, 1).expand(-1, chances.shape[1] - 1, -1)
         )

@@ -18,6 +18,7 @@ import numpy as np
 from videograph.models.runtime.backend import Backend
 from videograph.models.runtime.cores import usable_cores
 from videograph.models.runtime.store import artifact_folder, make_once
+from videograph.models.runtime.torch_runner import TorchRunner
 
 if TYPE_CHECKING:
     from torch import nn
@@ -55,20 +56,6 @@ class Network:
         if backend.device == "cpu":
             return OpenVinoRunner(self.convert(backend) / "network.xml", self)
         return TorchRunner(self.build(), backend)
-
-
-class TorchRunner:
-    def __init__(self, module: "nn.Module", backend: Backend) -> None:
-        self._module = module.eval().to(backend.device)
-        self._backend = backend
-
-    def __call__(self, *inputs: np.ndarray) -> list[np.ndarray]:
-        import torch
-
-        device, reduced = self._backend.device, self._backend.precision == "bf16"
-        with torch.inference_mode(), torch.autocast(device, torch.bfloat16, enabled=reduced):
-            outputs = self._module(*(torch.from_numpy(array).to(device) for array in inputs))
-            return [(x.float() if x.is_floating_point() else x).cpu().numpy() for x in outputs]
 
 
 class OpenVinoRunner:

@@ -97,7 +97,7 @@ def test_a_standard_config_finds_what_detectron2_finds(standard):
     stock, weights = standard
     model = rcnn.build_rcnn(weights, Path(model_zoo.get_config_file(C4)), 20, "cpu")
     pictures = np.stack([np.asarray(photograph(name, (160, 120))) for name in ("coffee", "rocket")])
-    found = rcnn.detect(model, pictures, 36, reduced=False)
+    found = rcnn.detect(model, pictures, 36, "fp32")
     assert found["features"].shape == (2, 36, 2048)
     for index, picture in enumerate(pictures):
         with torch.no_grad():
@@ -107,7 +107,7 @@ def test_a_standard_config_finds_what_detectron2_finds(standard):
         assert found["confidences"][index, 0] == pytest.approx(best.scores.item(), abs=1e-5)
         box = found["boxes"][index, 0] * [160, 120, 160, 120]
         assert box == pytest.approx(best.pred_boxes.tensor[0].numpy(), abs=0.01)
-    reduced = rcnn.detect(model, pictures[:1], 36, reduced=True)["features"].astype(float)
+    reduced = rcnn.detect(model, pictures[:1], 36, "bf16")["features"].astype(float)
     assert (reduced[0] @ found["features"][0].T).max(axis=1).min() > 0.98
 
 

@@ -4,7 +4,7 @@ import pytest
 from videograph.models.captioning.captioner import tidy_caption
 from videograph.models.detection.detector import distinct_regions
 from videograph.models.runtime.backend import Backend
-from videograph.models.runtime.networks import TorchRunner
+from videograph.models.runtime.torch_runner import TorchRunner
 from videograph.pipeline.media.sample import photograph
 
 NAMES = ("chelsea", "astronaut", "coffee", "rocket", "camera")

@@ -7,7 +7,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from videograph.models.errors import ModelError
 from videograph.models.runtime.backend import Backend
-from videograph.models.runtime.networks import TorchRunner
+from videograph.models.runtime.torch_runner import TorchRunner
 from videograph.models.videograph import losses
 from videograph.models.videograph.checkpoint import SummaryCheckpoint, shipped_path
 from videograph.models.videograph.config import GUIDES, NetworkConfig

@@ -9,7 +9,7 @@ import scipy
 from videograph.models.qd_detr.config import MomentConfig
 from videograph.models.qd_detr.network import QDDetr
 from videograph.models.runtime.backend import Backend
-from videograph.models.runtime.networks import TorchRunner
+from videograph.models.runtime.torch_runner import TorchRunner
 from videograph.pipeline.research.moments.evaluation import Case
 from videograph.pipeline.search.clips import Clips, Query
 from videograph.pipeline.search.moments import search

@@ -13,7 +13,7 @@ from videograph.models.qd_detr.config import MomentConfig
 from videograph.models.qd_detr.network import QDDetr
 from videograph.models.qd_detr.similarity import BANK_SIZE
 from videograph.models.runtime.backend import Backend
-from videograph.models.runtime.networks import TorchRunner
+from videograph.models.runtime.torch_runner import TorchRunner
 from videograph.pipeline.progress import Progress, no_progress
 from videograph.pipeline.research.loop import Run, Trained
 from videograph.pipeline.research.moments import metrics

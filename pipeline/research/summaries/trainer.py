@@ -10,7 +10,7 @@ from torch import Tensor
 
 from videograph.data.records.video import SAMPLES_PER_SECOND
 from videograph.models.runtime.backend import Backend
-from videograph.models.runtime.networks import TorchRunner
+from videograph.models.runtime.torch_runner import TorchRunner
 from videograph.models.videograph import losses
 from videograph.models.videograph.config import CLIP_WIDTH
 from videograph.models.videograph.inputs import score_video, spread_samples, stack_graphs
