@@ -19,6 +19,7 @@ from videograph.pipeline.media.cuts import THUMBNAIL_SHAPE, frame_differences
 from videograph.pipeline.media.filters import tone_mapped
 from videograph.pipeline.media.parts import Part
 from videograph.pipeline.media.probe import check_duration
+from videograph.pipeline.media.toolchain import every_frame_once
 
 _FRAME_LOG, _SPOOL = "frames.txt", "samples"
 _SHRINK_THAT_HIDES_BLOCKS = 4  # in area
@@ -109,7 +110,7 @@ def _outputs(
         .filter("metadata", "print", key="seen", file=_FRAME_LOG)
         .setpts("N/TB")  # the muxer complains when frames are closer than the nominal rate
     )
-    raw = {"f": "rawvideo", "vsync": "0", "threads": 1}
+    raw = {"f": "rawvideo", "threads": 1, **every_frame_once()}
     return [
         tone_mapped(samples, info).output("pipe:", pix_fmt="rgb24", **raw),
         thumbnails.output(f"pipe:{thumbnail_pipe}", pix_fmt="yuv444p", flush_packets=0, **raw),

@@ -1,6 +1,7 @@
 """Running FFmpeg's programs on a user's file."""
 
 import ctypes
+import errno
 import multiprocessing
 import os
 import re
@@ -13,8 +14,9 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import ffmpeg
 
@@ -42,6 +44,19 @@ _PASSING_FAULT = re.compile(
     "No space left|quota exceeded|File too large|Input/output error|Cannot allocate memory|"
     "Permission denied|No such file|Stale file handle|Too many open files|temporarily unavailable"
 )
+_BROKEN_INSTALL = re.compile(
+    "error while loading shared libraries|symbol lookup error|Library not loaded|Symbol not found|"
+    "version `.*' not found|Unrecognized option|Option .*not found|No such filter|"
+    "Unknown encoder|Encoder not found|Unknown (in|out)put format|Protocol not found|"
+    "Requested output format|is not a suitable output format"
+)
+_MISSING_DECODER = re.compile(
+    r"Decoder \(codec \w+\) not found|no decoder found for|Unknown decoder|"
+    "doesn't support? hardware accelerated"  # AV1, with neither dav1d nor libaom
+)
+_CANNOT_RUN = (126, 127, -signal.SIGILL)  # exit statuses; the last is a build for another CPU
+_ASKED_TO_STOP = 255
+REINSTALL = "install a complete FFmpeg, 4.4 or later"
 
 
 class Process:
@@ -90,8 +105,17 @@ def program(name: str) -> str:
 
 def tied_to_us(command: Sequence[str]) -> list[str]:
     """On Linux, the command then ends if we are killed."""
-    setpriv = shutil.which("setpriv")
-    return [*([setpriv, "--pdeathsig", "KILL"] if setpriv else []), *command]
+    return [*_death_signal_prefix(shutil.which("setpriv")), *command]
+
+
+@cache
+def _death_signal_prefix(setpriv: str | None) -> list[str]:
+    """Empty without a setpriv that has the option, which came with util-linux 2.33."""
+    if setpriv is None:
+        return []
+    prefix = [setpriv, "--pdeathsig", "KILL"]
+    trial = subprocess.run([*prefix, "/bin/sh", "-c", ":"], capture_output=True, check=False)
+    return [] if trial.returncode else prefix
 
 
 def end_with_parent() -> None:
@@ -122,9 +146,8 @@ def seek_options(stamp_seconds: float) -> dict[str, object]:
 
 def ffmpeg_command(outputs: Sequence[Any], filter_threads: int = 0) -> list[str]:
     """Timestamps stay the file's own, so they are the same after reading and after seeking."""
-    arguments = [
-        os.fsdecode(own.encode("latin-1")) for own in ffmpeg.merge_outputs(*outputs).get_args()
-    ]
+    words = ffmpeg.merge_outputs(*outputs).get_args()
+    arguments = [os.fsdecode(word.encode("latin-1")) for word in words]
     flags = ["-nostdin", "-v", "error", "-y", "-copyts", "-max_error_rate", "1"]
     flags += ["-filter_complex_threads", str(filter_threads)]  # 0 leaves it to FFmpeg
     return [program("ffmpeg"), *flags, *arguments]
@@ -141,30 +164,61 @@ def running(
 ) -> Iterator[Process]:
     """Runs a command in `folder`. The block reads its output to the end. `task` words the error."""
     patience = float(os.environ.get("VIDEOGRAPH_FFMPEG_TIMEOUT") or 120) + extra_seconds
-    with (
-        tempfile.TemporaryFile() as log,
-        subprocess.Popen(
-            tied_to_us(command), cwd=folder, stdout=subprocess.PIPE, stderr=log, pass_fds=pipes
-        ) as popen,
-    ):
-        process = Process(popen, patience, cancel)
-        try:
-            yield process
-        finally:
-            process.ended.set()
-            popen.kill()
+    with tempfile.TemporaryFile() as log:
+        with _start(command, folder, log, pipes) as popen:
+            process = Process(popen, patience, cancel)
+            try:
+                yield process
+            finally:
+                process.ended.set()
+                popen.kill()
         log.seek(0)
-        lines = log.read(1 << 16).decode(errors="replace").strip().splitlines()
-    fault = next(filter(_PASSING_FAULT.search, lines), None)
-    process.complaint = re.sub(r"^(\[[^]]*\] )+", "", fault or next(iter(lines), ""))
+        lines = _log_lines(log.read(1 << 16), command)
+    process.complaint = next(iter(lines), "")
     failed = f"FFmpeg could not {task}"
     if process.timed_out:
         raise InputError(f"{failed}: it hung for {patience:.0f} s; check the disk and run again")
-    if fault or popen.returncode < 0 or popen.returncode == 255:  # 255: it was asked to stop
-        reason = process.complaint or "it was stopped"
+    _raise_failure(failed, popen.returncode, lines)
+
+
+def _start(
+    command: Sequence[str], folder: Path | None, log: IO[bytes], pipes: Sequence[int]
+) -> "subprocess.Popen[bytes]":
+    try:
+        return subprocess.Popen(
+            tied_to_us(command), cwd=folder, stdout=subprocess.PIPE, stderr=log, pass_fds=pipes
+        )
+    except OSError as error:
+        if error.errno not in (errno.ENOEXEC, errno.ENOENT, errno.EACCES):
+            raise
+        raise SetupError(f"FFmpeg could not start ({error}); {REINSTALL}") from None
+
+
+def _log_lines(log: bytes, command: Sequence[str]) -> list[str]:
+    """Without the names of files, which must not be mistaken for FFmpeg's own words."""
+    for word in command:
+        if word.startswith(("file:", "subfile,")):
+            log = log.replace(os.fsencode(word), b"the file")
+    lines = log.decode(errors="replace").strip().splitlines()
+    return [re.sub(r"^(\[[^]]*\] )+", "", line) for line in lines]
+
+
+def _raise_failure(failed: str, status: int, lines: list[str]) -> None:
+    """Blames the video only when nothing points to the machine."""
+
+    def logged(pattern: re.Pattern[str]) -> str | None:
+        return next(filter(pattern.search, lines), None)
+
+    first_line = next(iter(lines), f"exit status {status}")
+    if status in _CANNOT_RUN or (status and logged(_BROKEN_INSTALL)):
+        raise SetupError(f"{failed} ({logged(_BROKEN_INSTALL) or first_line}); {REINSTALL}")
+    if status and (reason := logged(_MISSING_DECODER)):  # other videos may still be read
+        raise InputError(f"{failed} ({reason}); install an FFmpeg that has this decoder")
+    if logged(_PASSING_FAULT) or status < 0 or status == _ASKED_TO_STOP:
+        reason = logged(_PASSING_FAULT) or next(iter(lines), "it was stopped")
         raise InputError(f"{failed} ({reason}); check the disk and memory, then run again")
-    if popen.returncode:
-        raise UnreadableError(f"{failed} ({process.complaint}); check that the video plays")
+    if status:
+        raise UnreadableError(f"{failed} ({first_line}); check that the video plays")
 
 
 def run(outputs: Sequence[Any], task: str, folder: Path, media_seconds: float = 0) -> None:

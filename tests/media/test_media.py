@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.pipeline.clock import RATE, beep_seconds, numbers_in, numbers_shown, write_clock
+from tests.media.clock import RATE, beep_seconds, numbers_in, numbers_shown, write_clock
 from tests.support import ffmpeg, frames_of, sound_of, streams_of
 from videograph.data.cache.pictures import read_pictures
 from videograph.data.errors import InputError
