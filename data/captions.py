@@ -1,30 +1,58 @@
-"""The user's own lines of text, such as captions: plain, SubRip or WebVTT."""
+"""The user's own text files: subtitles, or plain lines."""
 
-import html
-import re
 from pathlib import Path
 
 from videograph.data.errors import InputError
+from videograph.data.subtitles import Cue, format_of_suffix, format_of_text, parse_cues
 
 MAX_BYTES = 2_000_000
-_TIMING = re.compile(r"[\d:.,]+ *--> *[\d:.,]+")
-_MARKUP = re.compile(r"<[^<>]*>|\{\\[^{}]*\}")
+_REMEDY = "save it as SubRip (.srt) or WebVTT (.vtt)"
 
 
 def read_captions(path: Path) -> list[str]:
-    lines = _all_lines(path)
-    sentences = _cues(lines) if any(map(_TIMING.match, lines)) else lines
-    sentences = [" ".join(sentence.split()) for sentence in sentences if sentence.strip()]
+    """The text of each cue of a subtitle file, or each line of a plain one."""
+    cues = read_cues(path)
+    if cues is None:
+        sentences = [" ".join(line.split()) for line in read_lines(path)]
+    else:
+        sentences = [cue.text for cue in cues]
     if not sentences:
         raise InputError(f"{str(path)!r} holds no captions; write one sentence on each line")
     return sentences
 
 
+def read_cues(path: Path) -> list[Cue] | None:
+    """A subtitle file's cues in order of time, or None for a file of plain lines."""
+    named = format_of_suffix(path.suffix)
+    try:
+        text = _read_text(path)
+    except InputError:
+        if not named or named.parser or not path.is_file():
+            raise
+        text = ""  # binary subtitles are refused by name, below
+    found = format_of_text(text)
+    subtitle_format = found or named
+    if not subtitle_format:
+        return None
+    if not subtitle_format.parser:
+        raise InputError(f"{str(path)!r} is {subtitle_format.name}, which is not read; {_REMEDY}")
+    try:
+        if not found and text.strip():
+            raise ValueError("it has no cue times")
+        return parse_cues(text, subtitle_format.parser) if found else []
+    except ValueError as error:
+        raise InputError(
+            f"cannot read {str(path)!r} as {subtitle_format.name} ({error}); "
+            "mend it, or export it again as SubRip (.srt)"
+        ) from error
+
+
 def read_lines(path: Path) -> list[str]:
-    return list(filter(None, _all_lines(path)))
+    """The lines that are not blank, trimmed."""
+    return list(filter(None, map(str.strip, _read_text(path).splitlines())))
 
 
-def _all_lines(path: Path) -> list[str]:
+def _read_text(path: Path) -> str:
     if not path.is_file():
         raise InputError(f"there is no file {str(path)!r}; check the path")
     if path.stat().st_size > MAX_BYTES:
@@ -35,19 +63,4 @@ def _all_lines(path: Path) -> list[str]:
         text = "\0"
     if "\0" in text:
         raise InputError(f"{str(path)!r} is not UTF-8 text; save it as UTF-8")
-    return [line.strip() for line in text.splitlines()]
-
-
-def _cues(lines: list[str]) -> list[str]:
-    """A cue's text runs from its timing line to a blank line, or to the next cue's number."""
-    cues: list[list[str]] = []
-    is_open = False
-    for line, following in zip(lines, [*lines[1:], ""], strict=True):
-        if _TIMING.match(line):
-            cues.append([])
-            is_open = True
-        elif is_open and line and not (line.isdigit() and _TIMING.match(following)):
-            cues[-1].append(line)
-        elif is_open and cues[-1]:
-            is_open = False
-    return [html.unescape(_MARKUP.sub("", " ".join(cue))) for cue in cues]
+    return text
