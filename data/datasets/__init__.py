@@ -1,1 +1,1 @@
-"""Readers for labelled summarization data."""
+"""Readers for labelled data: summaries, moments and splits."""

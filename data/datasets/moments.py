@@ -22,7 +22,8 @@ class Annotation:
     query: str
     vid: str
     duration_seconds: float | None = None
-    windows: np.ndarray | None = None  # (count, 2) seconds; empty if absent, None if unknown
+    # (count, 2) start and end seconds. Empty if the video lacks the moment; None if unlabelled.
+    windows: np.ndarray | None = None
     ratings: np.ndarray | None = None  # (clips, people), from 0 to 4
     domain: str = ""
 
@@ -36,7 +37,7 @@ class Prediction:
 
 def read_annotations(path: Path) -> list[Annotation]:
     """QVHighlights' JSON lines, or Charades-STA's `VIDEO START END##sentence` lines."""
-    annotations = _read_lines(path, _annotation, "a JSON object with qid, query and vid")
+    annotations = _parse_lines(path, _parse_annotation, "a JSON object with qid, query and vid")
     if len({annotation.qid for annotation in annotations}) < len(annotations):
         raise InputError(f"{path.name!r} uses a qid twice; give each query its own")
     return annotations
@@ -46,9 +47,11 @@ def read_predictions(path: Path) -> list[Prediction]:
     def parse(line: str, number: int) -> Prediction:
         row = json.loads(line)
         windows = np.array(row.get("pred_relevant_windows", []), float).reshape(-1, 3)
-        return Prediction(row["qid"], windows, np.array(row.get("pred_saliency_scores", []), float))
+        return Prediction(
+            _query_id(row), windows, np.array(row.get("pred_saliency_scores", []), float)
+        )
 
-    return _read_lines(path, parse, "a JSON object with qid and pred_relevant_windows")
+    return _parse_lines(path, parse, "a JSON object with qid and pred_relevant_windows")
 
 
 def prediction_line(annotation: Annotation, prediction: Prediction) -> str:
@@ -67,7 +70,10 @@ def read_clip_captions(folder: Path) -> dict[Path, list[str]]:
     videos = videos_by_stem(folder)
     try:
         captions = json.loads((folder / "captions.json").read_bytes())
-        clips = {videos[name]: [text.strip() for text in own] for name, own in captions.items()}
+        clips = {
+            videos[name]: [text.strip() for text in sentences]
+            for name, sentences in captions.items()
+        }
     except (OSError, ValueError, KeyError, AttributeError, TypeError) as error:
         raise InputError(
             f"cannot read captioned clips from {str(folder)!r} ({error}); "
@@ -90,8 +96,11 @@ def video_feature_files(folders: Sequence[Path], vid: str) -> list[list[Path]]:
 
 
 def read_video_features(streams: Sequence[Sequence[Path]]) -> np.ndarray:
-    """The streams side by side, each of unit length, cut to the shortest."""
-    rows = [_unit(_side_by_side([_array(path, "features") for path in own])) for own in streams]
+    """One row for each clip: its unit-length vectors from all the streams, end to end."""
+    rows = [
+        _unit_length(_side_by_side([_load_array(path, "features") for path in files]))
+        for files in streams
+    ]
     return _side_by_side(rows)
 
 
@@ -104,11 +113,14 @@ def query_feature_file(folder: Path, qid: int | str) -> Path:
 
 def read_query_features(path: Path) -> tuple[np.ndarray, np.ndarray]:
     """The sentence's vector and its tokens' states, from Moment-DETR's files or UMT's."""
-    tokens = _unit(_array(path, "last_hidden_state", "token"))
-    return _unit(_array(path, "pooler_output", "text", "last_hidden_state", "token"))[-1], tokens
+    tokens = _unit_length(_load_array(path, "last_hidden_state", "token"))
+    return _unit_length(_load_array(path, "pooler_output", "text", "last_hidden_state", "token"))[
+        -1
+    ], tokens
 
 
-def _array(path: Path, *names: str) -> np.ndarray:
+def _load_array(path: Path, *names: str) -> np.ndarray:
+    """A .npy file's array, or the first of `names` that an .npz file holds."""
     try:
         content = np.load(path)
         if not isinstance(content, np.ndarray):
@@ -121,14 +133,16 @@ def _array(path: Path, *names: str) -> np.ndarray:
 
 
 def _side_by_side(arrays: Sequence[np.ndarray]) -> np.ndarray:
+    """Joins the arrays' columns, keeping as many rows as the shortest has."""
     return np.hstack([array[: min(map(len, arrays))] for array in arrays])
 
 
-def _unit(rows: np.ndarray) -> np.ndarray:
+def _unit_length(rows: np.ndarray) -> np.ndarray:
     return rows / (np.linalg.norm(rows, axis=-1, keepdims=True) + 1e-5)
 
 
-def _read_lines(path: Path, parse: Callable[[str, int], Row], form: str) -> list[Row]:
+def _parse_lines(path: Path, parse: Callable[[str, int], Row], form: str) -> list[Row]:
+    """Parses each line that is not blank. `form` describes a good line, for the error."""
     if not path.is_file():
         raise InputError(f"there is no file {str(path)!r}; check the path")
     try:
@@ -141,15 +155,22 @@ def _read_lines(path: Path, parse: Callable[[str, int], Row], form: str) -> list
             if line.strip():
                 rows.append(parse(line.strip(), number))
         except (ValueError, KeyError, TypeError, IndexError, AttributeError) as error:
+            reason = f"it has no {error}" if isinstance(error, KeyError) else error
             raise InputError(
-                f"{path.name!r}, line {number}: cannot read it ({error}); each line is {form}"
+                f"{path.name!r}, line {number}: cannot read it ({reason}); each line is {form}"
             ) from error
     if not rows:
         raise InputError(f"{path.name!r} is empty; each line is {form}")
     return rows
 
 
-def _annotation(line: str, number: int) -> Annotation:
+def _query_id(row: dict[str, Any]) -> int | str:
+    """pandas can write 7 as 7.0, which would not match the name of the query's feature file."""
+    qid = row["qid"]
+    return int(qid) if isinstance(qid, float) and qid.is_integer() else qid
+
+
+def _parse_annotation(line: str, number: int) -> Annotation:
     row: dict[str, Any]
     if not line.startswith("{") and "##" in line:
         place, query = line.split("##", 1)
@@ -157,9 +178,11 @@ def _annotation(line: str, number: int) -> Annotation:
         row = {"qid": number - 1, "query": query, "vid": vid, "relevant_windows": [window]}
     else:
         row = json.loads(line)
-    if not row["query"].strip():
+    if not (row["query"] or "").strip():
         raise ValueError("the query is empty")
     duration = float(row["duration"]) if row.get("duration") else None
+    if duration is not None and not 0 < duration < np.inf:
+        raise ValueError(f"the duration {duration} is not a number of seconds")
     windows = ratings = None
     if row.get("relevant_windows") is not None:
         windows = np.array(row["relevant_windows"], float).reshape(len(row["relevant_windows"]), 2)
@@ -173,7 +196,7 @@ def _annotation(line: str, number: int) -> Annotation:
         ratings[row["relevant_clip_ids"]] = row["saliency_scores"]
     domain = row.get("domain", "")
     return Annotation(
-        row["qid"],
+        _query_id(row),
         " ".join(row["query"].split()),
         str(row["vid"]),
         duration,

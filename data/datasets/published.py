@@ -34,15 +34,18 @@ def read_tvsum(labels_file: Path, folder: Path) -> list[Item]:
                 file[table[column][row, 0]][()]
                 for column in ("video", "title", "user_anno", "length")
             )
+            # MATLAB stores text as arrays of UTF-16 code units.
             name, title = (
                 text.astype("<u2").tobytes().decode("utf-16-le") for text in (name, title)
             )
             steps = ratings.shape[1]
             labels = Labels(
                 steps_per_second=steps / seconds.item(),
-                importance=(ratings.mean(axis=0) - 1) / 4,
+                importance=(ratings.mean(axis=0) - 1) / 4,  # ratings run from 1 to 5
                 user_scores=ratings.astype(np.uint8),
-                segment_edges=None if shots is None else _edges(shots[row].ravel()[:-1], steps),
+                segment_edges=None
+                if shots is None
+                else _segment_edges(shots[row].ravel()[:-1], steps),
             )
             items.append(
                 Item("tvsum", f"video_{row + 1}", name, videos.get(name), None, labels, title)
@@ -66,7 +69,7 @@ def read_summe(folder: Path) -> list[Item]:
             importance=summaries.mean(axis=0),
             user_scores=summaries,
             user_summaries=summaries,
-            segment_edges=_edges(np.array(starts), summaries.shape[1]) if starts else None,
+            segment_edges=_segment_edges(np.array(starts), summaries.shape[1]) if starts else None,
             best_user=True,
         )
         title = path.stem.replace("_", " ")
@@ -81,17 +84,11 @@ def read_keyframes(summaries: Path, folder: Path) -> list[Item]:
     """
     videos = videos_by_stem(folder)
     folders = sorted(summaries.glob("v[0-9]*"), key=lambda path: int(path.name[1:]))
+    # VSUMM numbers its OVP videos from 21 to 70.
     dataset = "ovp" if all(21 <= int(path.name[1:]) <= 70 for path in folders) else "youtube"
     items = []
     for number, path in enumerate(folders, start=1):
-        users = [
-            [
-                int(m[1])
-                for f in user.iterdir()
-                if (m := re.fullmatch(r"(?i)frame(\d+)\.\w+", f.name))
-            ]
-            for user in sorted(path.glob("user*"))
-        ]
+        users = [_keyframe_numbers(user) for user in sorted(path.glob("user*"))]
         marks = np.zeros((len(users), 1 + max(max(frames) for frames in users)), bool)
         for row, frames in zip(marks, users, strict=True):
             row[frames] = True
@@ -102,8 +99,17 @@ def read_keyframes(summaries: Path, folder: Path) -> list[Item]:
     return items
 
 
+def _keyframe_numbers(folder: Path) -> list[int]:
+    matches = (re.fullmatch(r"(?i)frame(\d+)\.\w+", path.name) for path in folder.iterdir())
+    return [int(match[1]) for match in matches if match]
+
+
 def read_qfvs(folder: Path, query_focused: bool) -> list[Item]:
-    """An item for each video and query, or for each video with all its oracles as the people."""
+    """An item for each video and query, or else one for each video.
+
+    QFVS has one reference summary (an "oracle") for each query. Without queries, all of a video's
+    oracles stand in for the summaries of different people.
+    """
     videos = videos_by_stem(folder)
     tags_folder = folder / "Dense_per_shot_tags"
     concepts = re.findall(r"\w+", (tags_folder / "Dictionary.txt").read_text("utf-8-sig"))
@@ -115,7 +121,7 @@ def read_qfvs(folder: Path, query_focused: bool) -> list[Item]:
         for oracle in sorted(path.glob("*_oracle.txt")):
             shots = np.array(oracle.read_text("utf-8-sig").split(), int) - 1
             oracles[oracle.stem.removesuffix("_oracle")] = np.isin(np.arange(len(tags)), shots)
-        groups = {q: [q] for q in oracles} if query_focused else {"": list(oracles)}
+        groups = {query: [query] for query in oracles} if query_focused else {"": list(oracles)}
         for query, members in groups.items():
             summaries = np.stack([oracles[member] for member in members])
             labels = Labels(
@@ -148,16 +154,17 @@ def read_hdf5(path: Path) -> list[Item]:
             ratings = group["user_scores"][()] if "user_scores" in group else summaries
             starts = group["change_points"][:, 0] if "change_points" in group else picks
             labels = Labels(
-                steps_per_second=2 * steps / len(vectors),
+                steps_per_second=2 * steps / len(vectors),  # the files hold two vectors a second
                 importance=importance,
                 user_scores=importance[None] if ratings is None else ratings,
                 user_summaries=summaries,
-                segment_edges=_edges(starts, steps),
+                segment_edges=_segment_edges(starts, steps),
                 best_user=dataset == "summe",
             )
             items.append(Item(dataset, key, key, None, StoredFeatures(vectors, picks), labels))
     return items
 
 
-def _edges(starts: np.ndarray, steps: int) -> np.ndarray:
+def _segment_edges(starts: np.ndarray, steps: int) -> np.ndarray:
+    """The shots' starts, with the video's two ends."""
     return np.unique([0, *starts.astype(int).clip(max=steps), steps])

@@ -37,7 +37,10 @@ def _read(path: Path, query_focused: bool) -> list[Item]:
         return published.read_qfvs(path, query_focused)
     if (path / "captions.json").exists():
         clips = read_clip_captions(path).items()
-        return [Item("clips", v.stem, v.stem, v, captions=tuple(own)) for v, own in clips]
+        return [
+            Item("clips", video.stem, video.stem, video, captions=tuple(captions))
+            for video, captions in clips
+        ]
     if summaries := next(path.glob("*UserSummary"), None):
         return published.read_keyframes(summaries, path)
     names = {video: str(video.relative_to(path)) for video in find_videos(path)}

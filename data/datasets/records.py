@@ -12,16 +12,16 @@ import numpy as np
 
 from videograph.data.errors import InputError
 
-_DURATION_TOLERANCE = 0.05
+_DURATION_TOLERANCE = 0.05  # the share of a video's length by which its labels may differ from it
 
 
 @dataclass(frozen=True)
 class Labels:
     steps_per_second: float
-    importance: np.ndarray  # (F,) 0 to 1
-    user_scores: np.ndarray  # (U, F) what ranks are compared with
-    user_summaries: np.ndarray | None = None  # (U, F); without them, made from user_scores
-    segment_edges: np.ndarray | None = None  # steps, half-open; without them, our own shots
+    importance: np.ndarray  # (F,) the training target, from 0 to 1
+    user_scores: np.ndarray  # (U, F) each person's scores, for the rank correlations
+    user_summaries: np.ndarray | None = None  # (U, F) chosen or not; else from user_scores
+    segment_edges: np.ndarray | None = None  # the steps where shots meet; else we find them
     best_user: bool = False  # report the best F-score over people, and not the mean
     shot_tags: np.ndarray | None = None  # (F, concepts), for QFVS's semantic F-score
     open_ended: bool = False  # the labels stop at the last mark, and not at the video's end
@@ -41,15 +41,17 @@ class Labels:
             return self
         steps = max(1, round(duration_seconds * self.steps_per_second))
 
-        def fit(rows: np.ndarray) -> np.ndarray:
+        def pad_or_trim(rows: np.ndarray) -> np.ndarray:
             margins = [(0, 0)] * (rows.ndim - 1) + [(0, steps)]
             return np.pad(rows, margins)[..., :steps]
 
         return replace(
             self,
-            importance=fit(self.importance),
-            user_scores=fit(self.user_scores),
-            user_summaries=None if self.user_summaries is None else fit(self.user_summaries),
+            importance=pad_or_trim(self.importance),
+            user_scores=pad_or_trim(self.user_scores),
+            user_summaries=None
+            if self.user_summaries is None
+            else pad_or_trim(self.user_summaries),
             open_ended=False,
         )
 
@@ -74,7 +76,7 @@ class Item:
     captions: tuple[str, ...] = ()  # of a short clip, which is spliced with others
 
     def digest(self) -> str:
-        """Of the labels and any stored features. A video has a hash of its own."""
+        """A hash of the labels and any stored features. The video file is hashed elsewhere."""
         digest = hashlib.sha256(repr((self.dataset, self.key, self.name, *self.captions)).encode())
         for record in (self.stored, self.labels):
             for value in vars(record).values() if record else ():

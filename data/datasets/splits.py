@@ -3,7 +3,7 @@
 import json
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from videograph.data.datasets.published import dataset_name
@@ -16,7 +16,7 @@ _FOLD_COUNT = 5
 
 @dataclass(frozen=True)
 class Fold:
-    """Positions in the list of all items. With no validation, training sets its own aside."""
+    """Positions in the list of all items. With no `validation`, training holds some out itself."""
 
     train: tuple[int, ...]
     test: tuple[int, ...]
@@ -27,23 +27,24 @@ def make_folds(items: Sequence[Item], setting: str, splits_file: Path | None) ->
     """The first item's data set is the one tested. The setting says what the others are for."""
     if setting not in SETTINGS:
         raise InputError(f"--setting {setting!r} is unknown; use one of {', '.join(SETTINGS)}")
-    own = tuple(i for i, item in enumerate(items) if item.dataset == items[0].dataset)
-    others = tuple(i for i in range(len(items)) if i not in own)
+    tested = tuple(i for i, item in enumerate(items) if item.dataset == items[0].dataset)
+    others = tuple(i for i in range(len(items)) if i not in tested)
     if setting != "standard" and not others:
         raise InputError(f"the {setting} setting trains on other data; add it with another --data")
     if splits_file:
         folds = _read_folds(splits_file, items)
     elif setting == "transfer":
-        folds = [Fold((), own)]
+        folds = [Fold((), tested)]
     elif items[0].dataset == "qfvs":
-        folds = _rounds(items, own)
+        folds = _qfvs_rounds(items, tested)
     else:
-        folds = _random_folds(own)
+        folds = _random_folds(tested)
     if setting == "standard":
         return folds
-    kept = set(own) if setting == "augmented" else set()
+    # Both other settings train on all the other data sets, and "transfer" on nothing else.
+    trainable = set(tested) if setting == "augmented" else set()
     return [
-        Fold((*(i for i in f.train if i in kept), *others), f.test, f.validation) for f in folds
+        replace(fold, train=(*(i for i in fold.train if i in trainable), *others)) for fold in folds
     ]
 
 
@@ -57,13 +58,15 @@ def _random_folds(positions: Sequence[int]) -> list[Fold]:
     return [Fold(tuple(i for i in positions if i not in test), tuple(test)) for test in tests]
 
 
-def _rounds(items: Sequence[Item], positions: Sequence[int]) -> list[Fold]:
+def _qfvs_rounds(items: Sequence[Item], positions: Sequence[int]) -> list[Fold]:
     """QFVS: each video tests once, the next one validates, and the rest train."""
     names = sorted({items[i].name for i in positions})
     folds = []
     for test, validation in zip(names, names[1:] + names[:1], strict=True):
-        groups = (set(names) - {test, validation}, {test}, {validation})
-        folds.append(Fold(*(tuple(i for i in positions if items[i].name in g) for g in groups)))
+        roles = (set(names) - {test, validation}, {test}, {validation})
+        folds.append(
+            Fold(*(tuple(i for i in positions if items[i].name in role) for role in roles))
+        )
     return folds
 
 
@@ -75,8 +78,12 @@ def _read_folds(path: Path, items: Sequence[Item]) -> list[Fold]:
 
     def position(key: str) -> int:
         parts = PurePosixPath(key)
-        named = parts.parent.suffix == ".h5"
-        wanted = (dataset_name(parts.parent.name), parts.name) if named else (items[0].dataset, key)
+        names_dataset = parts.parent.suffix == ".h5"
+        wanted = (
+            (dataset_name(parts.parent.name), parts.name)
+            if names_dataset
+            else (items[0].dataset, key)
+        )
         if wanted not in positions:
             raise InputError(
                 f"{path.name!r} names {wanted[1]!r} of {wanted[0]!r}, which no --data holds; "
@@ -92,11 +99,14 @@ def _read_folds(path: Path, items: Sequence[Item]) -> list[Fold]:
             for split in splits
         ]
     except (ValueError, KeyError, TypeError, yaml.YAMLError) as error:
+        reason = " ".join(str(error).split())  # YAML's errors have several lines
         raise InputError(
-            f"{path.name!r} is not a split file ({error}); "
+            f"{path.name!r} is not a split file ({reason}); "
             "give a JSON or YAML list of folds, each with train_keys and test_keys"
         ) from error
-    if not folds or any(not f.test or not f.train or set(f.train) & set(f.test) for f in folds):
+    if not folds or any(
+        not fold.test or not fold.train or set(fold.train) & set(fold.test) for fold in folds
+    ):
         raise InputError(
             f"a fold in {path.name!r} is empty or tests a video that it trains on; "
             "give each fold its own training and test videos"

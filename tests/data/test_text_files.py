@@ -1,45 +1,13 @@
-"""The files that users type: caption files and labelled spans."""
+"""The files that users type: labelled spans, annotations and splits."""
 
 import numpy as np
 import pytest
 
-from videograph.data.captions import read_captions
+from videograph.data.datasets.moments import read_annotations
 from videograph.data.datasets.reading import read_dataset
+from videograph.data.datasets.records import Item
+from videograph.data.datasets.splits import make_folds
 from videograph.data.errors import InputError
-
-SRT = "1\n00:00:01,000 --> 00:00:02,000\nA cat\n<i>sleeps</i>\n\n"
-SRT += "2\n00:00:03,000 --> 00:00:04,000\n42\n"
-VTT = (
-    "WEBVTT\n\nNOTE unseen\n\nintro\n00:01.000 --> 00:02.000 line:0\n<v Ann>A cat sleeps\n\n"
-    "00:03.000 --> 00:04.000\n4&#50;\n"
-)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "A cat sleeps\n42",
-        "\ufeff A cat  sleeps \r\n\r\n42\r\n",
-        SRT,
-        SRT.replace("\n\n", "\n"),
-        "\ufeff" + SRT.replace("\n", "\r\n"),
-        VTT,
-    ],
-)
-def test_caption_files(tmp_path, text):
-    (tmp_path / "captions").write_bytes(text.encode())
-    assert read_captions(tmp_path / "captions") == ["A cat sleeps", "42"]
-
-
-@pytest.mark.parametrize(
-    ("content", "cause"),
-    [(b"\n \n", "no captions"), ("café".encode("utf-16"), "UTF-8"), (b"a" * 2_000_001, "limit")],
-    ids=["empty", "utf-16", "huge"],
-)
-def test_bad_caption_files(tmp_path, content, cause):
-    (tmp_path / "captions").write_bytes(content)
-    with pytest.raises(InputError, match=cause):
-        read_captions(tmp_path / "captions")
 
 
 def read_spans(folder, text):
@@ -74,6 +42,7 @@ def test_spans_as_people_save_them(tmp_path, text):
         ('"a, b.mp4",5,3,1', "line 2: the span ends before"),
         ('"a, b.mp4",1:5,90,1', "line 2: start '1:5' is not a time"),
         ('"a, b.mp4",1,"1,500",1', "line 2: end '1,500' is not a time"),
+        ('"a, b.mp4",1,"1,200.5",1', "line 2: end '1,200.5' is not a time"),
         ('"a, b.mp4",1,999999,1', "limit of 24 hours"),
         ('"a, b.mp4",1,2,', "line 2: score ''"),
         ('"a, b.mp4",1,5,2,5,1', "more values than columns"),
@@ -84,3 +53,52 @@ def test_spans_as_people_save_them(tmp_path, text):
 def test_bad_spans_name_the_line(tmp_path, row, cause):
     with pytest.raises(InputError, match=cause):
         read_spans(tmp_path, f"video,start,end,score\n{row}\n")
+
+
+@pytest.mark.parametrize(
+    ("header", "advice"),
+    [
+        ("video,start,end,scores", "'scores' to 'score'"),
+        ("video,start,end,Socre", "'Socre' to 'score'"),
+        ("video;start;end;Score (1-5)", "'Score .1-5.' to 'score'"),
+        ("video,start,end,rating", "'rating' to 'score'"),
+        ("video,start,end,videoTitle", "'videoTitle' to 'title'"),
+        ("video,start_time,end_time,score", "'start_time' to 'start' and 'end_time' to 'end'"),
+        ("file,start,end,score", "'file' to 'video'"),
+        ("video,start,end,score,Score", "two columns named 'score'"),
+    ],
+)
+def test_a_near_miss_of_a_column_is_named(tmp_path, header, advice):
+    with pytest.raises(InputError, match=f"line 1: .*{advice}"):
+        read_spans(tmp_path, f'{header}\n"a, b.mp4",1,2,3\n')
+
+
+@pytest.mark.parametrize("others", ["note", "source", "scene", "time", "score,old score"])
+def test_other_columns_are_ignored(tmp_path, others):
+    (item,) = read_spans(tmp_path, f'video,start,end,{others}\n"a, b.mp4",1,2,3\n')
+    assert item.labels.importance.sum() == 10
+
+
+def test_a_whole_qid_with_a_decimal_point_is_that_number(tmp_path):
+    (tmp_path / "a.jsonl").write_text('{"qid": 7.0, "query": "a cat", "vid": "a"}')
+    assert str(read_annotations(tmp_path / "a.jsonl")[0].qid) == "7"
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ('"text": "a cat"', "it has no 'query'"),
+        ('"query": null', "the query is empty"),
+        ('"query": "a cat", "duration": NaN', "the duration nan"),
+    ],
+)
+def test_bad_annotations_name_the_line_and_field(tmp_path, fields, cause):
+    (tmp_path / "a.jsonl").write_text(f'\n{{"qid": 7, "vid": "a", {fields}}}')
+    with pytest.raises(InputError, match=f"line 2: .*{cause}"):
+        read_annotations(tmp_path / "a.jsonl")
+
+
+def test_a_broken_split_file_gets_one_line(tmp_path):
+    (tmp_path / "a.yaml").write_text("- train_keys: [video_1\n  test_keys: [video_2]")
+    with pytest.raises(InputError, match=r"^'a.yaml' is not a split file .*line 2.*test_keys$"):
+        make_folds([Item("tvsum", "video_1", "a")], "standard", tmp_path / "a.yaml")
