@@ -33,7 +33,6 @@ class Detector(Encoder):
         ),
     )
     side = 384
-    cpu_batch = 1
     feature_width = 512
 
     def __init__(self, backend: Backend, vocabulary: Sequence[str]) -> None:
@@ -45,7 +44,7 @@ class Detector(Encoder):
         return f"{super().identity}, vocabulary {crc32(repr(self.vocabulary).encode()):08x}"
 
     def build(self, folder: Path) -> "nn.Module":
-        from videograph.models.embedding.pretrained import OwlPatches
+        from videograph.models.detection.owlvit_network import OwlPatches
 
         return OwlPatches(folder, self.vocabulary)
 

@@ -29,7 +29,6 @@ class Clip(Encoder):
         ("open_clip_config.json", "tokenizer.json", "open_clip_model.safetensors"),
     )
     side = 224
-    cpu_batch = 4
 
     def __init__(self, backend: Backend, vocabulary: Sequence[str]) -> None:
         super().__init__(backend)
@@ -43,9 +42,9 @@ class Clip(Encoder):
         self.name_vectors(self._vocabulary)
 
     def build(self, folder: Path) -> "nn.Module":
-        from videograph.models.embedding.pretrained import ClipPictures
+        from videograph.models.embedding.clip_towers import PictureTower
 
-        return ClipPictures(folder)
+        return PictureTower(folder, ())
 
     def encode(self, pictures: np.ndarray) -> dict[str, np.ndarray]:
         return {"rows": self.run(pictures)[0].astype(np.float16)}
@@ -100,9 +99,9 @@ class Clip(Encoder):
     def _run_text(self) -> Runner:
         def build() -> "nn.Module":
             folder = self.source.download()
-            from videograph.models.embedding.pretrained import ClipText
+            from videograph.models.embedding.clip_towers import TextTower
 
-            return ClipText(folder)
+            return TextTower(folder)
 
         network = Network("clip-tokens", self.source.identity, build, [("int64", (-1,))], 32)
         return network.load(Backend(self.backend.device, "fp32"))

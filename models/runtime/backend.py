@@ -14,16 +14,14 @@ PRECISIONS = ("auto", "fp32")
 
 @dataclass(frozen=True)
 class Backend:
-    device: str  # cpu (OpenVINO) or cuda (torch)
+    device: str  # cpu (ONNX Runtime) or cuda (torch)
     precision: str  # int8, bf16, fp16 or fp32
 
 
 def choose_backend(device: str = "auto", precision: str = "auto") -> Backend:
     if device != "cpu" and (fastest := _cuda_precision(required=device == "cuda")):
         return Backend("cuda", fastest if precision == "auto" else precision)
-    if precision == "auto":
-        precision = "int8" if cpu_has("avx512_vnni") else "fp32"
-    return Backend("cpu", precision)
+    return Backend("cpu", "int8" if precision == "auto" else precision)
 
 
 @cache

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -18,10 +18,9 @@ if TYPE_CHECKING:
 class Encoder(ABC):
     """Making one is free: nothing is downloaded, imported or loaded until it is needed."""
 
-    name: ClassVar[str]
-    source: ClassVar[HubModel]
-    side: ClassVar[int]  # the whole frame is squashed to this square
-    cpu_batch: ClassVar[int]
+    name: str
+    source: HubModel
+    side: int  # the whole frame is squashed to this square
 
     def __init__(self, backend: Backend) -> None:
         self.backend = backend
@@ -67,7 +66,6 @@ class Encoder(ABC):
             self.identity,
             lambda: self.build(self.source.download()),
             [("uint8", (self.side, self.side, 3))],
-            self.cpu_batch,
         )
 
     @cached_property

@@ -7,7 +7,7 @@ import os
 import shutil
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager, redirect_stdout, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -60,20 +60,30 @@ def make_once(folder: Path, fill: Callable[[Path], object]) -> Path:
         from filelock import FileLock
 
         folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{folder}.lock"):
+        with FileLock(lock_of(folder)):
             if not folder.exists():
-                draft = folder.with_suffix(".partial")
+                draft = draft_of(folder)
                 shutil.rmtree(draft, ignore_errors=True)  # left by a run that failed
                 draft.mkdir()
                 with quiet_libraries():
                     fill(draft)
                 draft.rename(folder)
+    with suppress(OSError):  # the models' folder may be read-only
+        os.utime(folder)  # pruning goes by this time
     return folder
+
+
+def lock_of(folder: Path) -> Path:
+    return folder.with_suffix(".lock")
+
+
+def draft_of(folder: Path) -> Path:
+    return folder.with_suffix(".partial")
 
 
 @contextmanager
 def quiet_libraries() -> Iterator[None]:
-    """Hides retry warnings, tracer warnings and the quantizer's tables. Download bars stay."""
+    """Hides retry warnings and tracer warnings. Download bars stay."""
     level, handlers = logging.root.manager.disable, logging.root.handlers[:]
     logging.disable(logging.WARNING)
     try:
@@ -81,4 +91,4 @@ def quiet_libraries() -> Iterator[None]:
             yield
     finally:
         logging.disable(level)
-        logging.root.handlers[:] = handlers  # OpenVINO's converter adds its own
+        logging.root.handlers[:] = handlers  # open_clip logs through the root, which adds one
