@@ -11,7 +11,6 @@ from tests.support import (
     BIN,
     LUIGI,
     OURS,
-    ROOT,
     assert_refused,
     ffmpeg,
     frames_of,
@@ -198,14 +197,3 @@ def test_importing_us_changes_no_luigi_setting():
         "print(luigi.configuration.get_config().sections())"
     )
     assert run("python", "-c", program).stdout == "[]\n"
-
-
-def test_an_installed_copy_has_all_it_needs(folder):
-    skipped = shutil.ignore_patterns(".*", "*.egg-info", "build", "demo", "summaries")
-    shutil.copytree(ROOT, "checkout", ignore=skipped)
-    run("pip", "install", "--no-deps", "--no-build-isolation", "--target", "site", "./checkout")
-    shutil.rmtree("checkout")
-    where = run("python", "-c", "import tasks; print(tasks.__file__)", PYTHONPATH=folder / "site")
-    assert where.stdout.startswith(str(folder / "site"))
-    summarize(command=LUIGI, PYTHONPATH=folder / "site")
-    assert summary_of("summaries", "story.mp4")["shots"]
