@@ -11,6 +11,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
+from tests.browser import browser_path
 from tests.support import (
     ffmpeg,
     frames_of,
@@ -30,8 +31,7 @@ QUERY = "a cat </script><b>looks</b> at the camera"
 @pytest.fixture(scope="module")
 def browser():
     with sync_playwright() as playwright:
-        path = shutil.which("chromium") or shutil.which("chromium-browser")
-        yield playwright.chromium.launch(executable_path=path)
+        yield playwright.chromium.launch(executable_path=browser_path())
 
 
 @pytest.fixture
