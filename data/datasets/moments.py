@@ -114,9 +114,8 @@ def query_feature_file(folder: Path, qid: int | str) -> Path:
 def read_query_features(path: Path) -> tuple[np.ndarray, np.ndarray]:
     """The sentence's vector and its tokens' states, from Moment-DETR's files or UMT's."""
     tokens = _unit_length(_load_array(path, "last_hidden_state", "token"))
-    return _unit_length(_load_array(path, "pooler_output", "text", "last_hidden_state", "token"))[
-        -1
-    ], tokens
+    pooled = _load_array(path, "pooler_output", "text", "last_hidden_state", "token")
+    return _unit_length(pooled)[-1], tokens
 
 
 def _load_array(path: Path, *names: str) -> np.ndarray:

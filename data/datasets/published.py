@@ -39,13 +39,12 @@ def read_tvsum(labels_file: Path, folder: Path) -> list[Item]:
                 text.astype("<u2").tobytes().decode("utf-16-le") for text in (name, title)
             )
             steps = ratings.shape[1]
+            edges = None if shots is None else _segment_edges(shots[row].ravel()[:-1], steps)
             labels = Labels(
                 steps_per_second=steps / seconds.item(),
                 importance=(ratings.mean(axis=0) - 1) / 4,  # ratings run from 1 to 5
                 user_scores=ratings.astype(np.uint8),
-                segment_edges=None
-                if shots is None
-                else _segment_edges(shots[row].ravel()[:-1], steps),
+                segment_edges=edges,
             )
             items.append(
                 Item("tvsum", f"video_{row + 1}", name, videos.get(name), None, labels, title)

@@ -78,12 +78,10 @@ def _read_folds(path: Path, items: Sequence[Item]) -> list[Fold]:
 
     def position(key: str) -> int:
         parts = PurePosixPath(key)
-        names_dataset = parts.parent.suffix == ".h5"
-        wanted = (
-            (dataset_name(parts.parent.name), parts.name)
-            if names_dataset
-            else (items[0].dataset, key)
-        )
+        if parts.parent.suffix == ".h5":
+            wanted = dataset_name(parts.parent.name), parts.name
+        else:
+            wanted = items[0].dataset, key
         if wanted not in positions:
             raise InputError(
                 f"{path.name!r} names {wanted[1]!r} of {wanted[0]!r}, which no --data holds; "

@@ -29,9 +29,14 @@ class Trained(Generic[Module]):
 
 
 class Run(ABC, Generic[Module]):
-    """One pass from fresh weights. `helpers` train beside the module, and are not kept."""
+    """One training from fresh weights.
 
-    gradient_limit = 0.0
+    `helpers` are layers that only a loss needs: they train beside the module, and are not kept.
+    `averaging` is the decay per step of a moving average of the weights, which is what is
+    validated and returned.
+    """
+
+    gradient_limit = 0.0  # gradients are clipped to this norm; 0 turns that off
 
     def __init__(
         self, module: Module, helpers: nn.Module, seed: int, weight_decay: float, averaging: float
@@ -60,7 +65,7 @@ class Run(ABC, Generic[Module]):
         return torch.from_numpy(array).to(self.device)
 
     def fit(self, phase: str, epochs: int, path: Path, progress: Progress) -> Trained[Module]:
-        """Keeps its state in `path`, and goes on from there if it exists."""
+        """Saves its state to `path` after each epoch, and resumes from there if it exists."""
         best = copy.deepcopy(self.module)
         parts: dict[str, Any] = {
             "module": self.module,
@@ -77,19 +82,18 @@ class Run(ABC, Generic[Module]):
                 part.load_state_dict(saved[name])
 
         for epoch in range(len(curve), epochs):
-            loss = self._epoch(epoch, lambda share: progress((len(curve) + share) / epochs))
+            loss = self._train_epoch(epoch, lambda share: progress((len(curve) + share) / epochs))
             curve.append(
                 {"phase": phase, "epoch": epoch + 1, "loss": loss, "validation": self.validate()}
             )
             if _best_epoch(curve) == epoch + 1:
                 best.load_state_dict(self.average.state_dict())
+            states = {name: part.state_dict() for name, part in parts.items()}
             with atomic_path(path) as scratch:
-                torch.save(
-                    {"curve": curve} | {n: p.state_dict() for n, p in parts.items()}, scratch
-                )
+                torch.save({"curve": curve} | states, scratch)
         return Trained(best.eval(), _best_epoch(curve), curve)
 
-    def _epoch(self, epoch: int, progress: Progress) -> float:
+    def _train_epoch(self, epoch: int, progress: Progress) -> float:
         # Seeding each epoch makes a resumed run equal to an undisturbed one.
         random = np.random.default_rng([self.seed, epoch])
         torch.manual_seed(int(random.integers(2**62)))
@@ -113,6 +117,7 @@ class Run(ABC, Generic[Module]):
 
     @torch.no_grad()
     def _update_average(self, step: int) -> None:
+        # The first steps take a plain mean, so that the random start does not linger.
         share = max(1 - self.averaging, 1 / (step + 1))
         states = (module.state_dict().values() for module in (self.average, self.module))
         for mean, current in zip(*states, strict=True):
@@ -121,5 +126,5 @@ class Run(ABC, Generic[Module]):
 
 
 def _best_epoch(curve: list[dict[str, Any]]) -> int:
-    """The last one among equals, and so the last of all when nothing validates."""
+    """The epoch that validated best. A tie, as when there is no validation, goes to the last."""
     return max(curve, key=lambda row: (row["validation"] or 0, row["epoch"]))["epoch"]

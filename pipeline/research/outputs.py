@@ -6,7 +6,8 @@ from typing import Any
 
 from videograph.data.files import atomic_path, write_text
 
-_WIDTH, _HEIGHT, _MARGIN = 320, 180, 56
+_WIDTH, _HEIGHT, _MARGIN = 320, 180, 56  # of one panel of the chart, in pixels
+# The phases: "search" finds the best epoch, and "refit" then trains on all the videos.
 _COLOURS = {"search": "#1f6fb2", "refit": "#c9621b"}
 
 
@@ -27,14 +28,14 @@ def write_training(checkpoint: Path, content: bytes, curve: list[dict[str, Any]]
 
 def _chart(curve: list[dict[str, Any]]) -> str:
     columns = [name for name in ("loss", "validation") if curve[0][name] is not None]
-    step = _WIDTH + 2 * _MARGIN
+    panel_spacing = _WIDTH + 2 * _MARGIN
     panels = "".join(
-        f'<g transform="translate({_MARGIN + index * step},{_MARGIN / 2})">'
+        f'<g transform="translate({_MARGIN + index * panel_spacing},{_MARGIN / 2})">'
         f"{_panel(curve, name)}</g>"
         for index, name in enumerate(columns)
     )
     return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{step * len(columns)}" '
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{panel_spacing * len(columns)}" '
         f'height="{_HEIGHT + _MARGIN}" font-family="sans-serif" font-size="12">'
         f'<rect width="100%" height="100%" fill="white"/>{panels}</svg>\n'
     )

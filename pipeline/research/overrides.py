@@ -7,15 +7,21 @@ from typing import Any
 
 from videograph.data.errors import InputError
 
-_FORMS = {bool: "true or false", int: "a whole number from 0 up", float: "a number from 0 up"}
+_EXPECTED_VALUES = {
+    bool: "true or false",
+    int: "a whole number from 0 up",
+    float: "a number from 0 up",
+}
 
 
 def parse_changes(changes: Sequence[str], kinds: Sequence[type]) -> dict[str, Any]:
+    """The values by name, each with the type of its default in one of the dataclasses `kinds`."""
     types = {field.name: type(field.default) for kind in kinds for field in fields(kind)}
     return dict(_parse(change, types) for change in changes)
 
 
 def build_configs(values: Mapping[str, Any], kinds: Sequence[type]) -> list[Any]:
+    """One instance of each dataclass, from the values that are its fields."""
     return [
         kind(**{field.name: values[field.name] for field in fields(kind) if field.name in values})
         for kind in kinds
@@ -34,4 +40,4 @@ def _parse(change: str, types: dict[str, type]) -> tuple[str, Any]:
             return name, value
     except (KeyError, ValueError):
         pass
-    raise InputError(f"--set {change!r} has no usable value; give {name} {_FORMS[kind]}")
+    raise InputError(f"--set {change!r} has no usable value; give {name} {_EXPECTED_VALUES[kind]}")

@@ -15,11 +15,14 @@ from videograph.pipeline.search.clips import Clips, Query
 from videograph.pipeline.search.moments import search
 
 VERSION = 1
-_MAX_WINDOWS = 10
+_MAX_WINDOWS = 10  # for each query, as QVHighlights' submissions have
+_BAR_SLACK = 0.005  # of cosine similarity: the baseline keeps clips this far under its bar
 
 
 @dataclass(frozen=True)
 class Case:
+    """An annotated query, with its features and its video's."""
+
     annotation: Annotation
     video: Clips
     query: Query
@@ -38,16 +41,21 @@ def predict(run: Runner, config: MomentConfig, cases: Sequence[Case]) -> list[Pr
 
 
 def predict_with_clip(case: Case) -> Prediction:
-    """The baseline: the run of clips whose likeness to the query most exceeds the video's usual."""
+    """The baseline: the run of clips that most exceeds a bar of similarity to the query.
+
+    The bar is halfway from the video's mean similarity to its peak.
+    """
     video = case.video
-    likeness = (video.features @ case.query.vector).astype(float)
-    smoothed = smooth(likeness, 1 / video.clip_seconds)
-    running = np.append(0, np.cumsum(likeness - (smoothed.mean() + smoothed.max()) / 2 + 0.005))
+    similarity = (video.features @ case.query.vector).astype(float)
+    smoothed = smooth(similarity, 1 / video.clip_seconds)
+    bar = (smoothed.mean() + smoothed.max()) / 2
+    # The run with the greatest sum is the greatest rise of the running total.
+    running = np.append(0, np.cumsum(similarity - bar + _BAR_SLACK))
     stop = 1 + int(np.argmax(running[1:] - np.minimum.accumulate(running[:-1])))
     first = int(np.argmin(running[:stop]))
     start, end = np.minimum(np.array([first, stop]) * video.clip_seconds, video.duration_seconds)
-    window = np.array([[start, end, likeness[first:stop].mean()]])
-    return Prediction(case.annotation.qid, window, _per_rated_clip(likeness, video.clip_seconds))
+    window = np.array([[start, end, similarity[first:stop].mean()]])
+    return Prediction(case.annotation.qid, window, _per_rated_clip(similarity, video.clip_seconds))
 
 
 def format_figures(reports: dict[str, dict[str, Any]]) -> str:
@@ -59,5 +67,6 @@ def format_figures(reports: dict[str, dict[str, Any]]) -> str:
 
 
 def _per_rated_clip(values: np.ndarray, step_seconds: float) -> np.ndarray:
+    """The mean of the values in each of the clips that the benchmarks rate."""
     clips = (np.arange(len(values)) * step_seconds / RATED_CLIP_SECONDS).astype(int)
     return (np.bincount(clips, values) / np.bincount(clips).clip(min=1)).round(5)

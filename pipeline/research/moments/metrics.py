@@ -1,4 +1,7 @@
-"""The measures of QVHighlights, Charades-STA and TVSum's highlights, as percentages."""
+"""The measures of QVHighlights, Charades-STA and TVSum's highlights, as percentages.
+
+In their names, MR is moment retrieval and HL is highlight detection.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,10 +12,15 @@ import scipy
 from videograph.data.datasets.moments import Annotation, Prediction
 from videograph.pipeline.search.moments import iou
 
-_THRESHOLDS = np.linspace(0.5, 0.95, 10).round(2)
-_LENGTHS = {"short": (0, 10), "middle": (10, 30), "long": (30, 150), "full": (-np.inf, np.inf)}
-_LEVELS = {"Fair": 2, "Good": 3, "VeryGood": 4}
-_MAX_WINDOWS = 10
+_IOU_THRESHOLDS = np.linspace(0.5, 0.95, 10).round(2)
+_LENGTH_SECONDS = {
+    "short": (0, 10),
+    "middle": (10, 30),
+    "long": (30, 150),
+    "full": (-np.inf, np.inf),
+}
+_RATING_LEVELS = {"Fair": 2, "Good": 3, "VeryGood": 4}  # the lowest rating of a highlight
+_MAX_WINDOWS = 10  # later predictions for a query are not looked at
 _TOP_CLIPS = 5
 
 Judged = Sequence[tuple[Annotation, Prediction]]
@@ -23,12 +31,14 @@ def measure(pairs: Judged) -> dict[str, Any]:
     brief: dict[str, float] = {}
     report: dict[str, Any] = {"brief": brief}
     windowed = [
-        (a.windows, p.windows) for a, p in pairs if a.windows is not None and len(p.windows)
+        (annotation.windows, prediction.windows)
+        for annotation, prediction in pairs
+        if annotation.windows is not None and len(prediction.windows)
     ]
-    for name, (low, high) in _LENGTHS.items():
-        own = [(t[(np.diff(t)[:, 0] > low) & (np.diff(t)[:, 0] <= high)], p) for t, p in windowed]
-        if own := [(truth, found) for truth, found in own if len(truth)]:
-            report[name] = _retrieval(own)
+    for name, bounds in _LENGTH_SECONDS.items():
+        in_range = [(_of_length(truth, *bounds), found) for truth, found in windowed]
+        if in_range := [(truth, found) for truth, found in in_range if len(truth)]:
+            report[name] = _retrieval(in_range)
             brief[f"MR-{name}-mAP"] = report[name]["MR-mAP"]["average"]
     if full := report.get("full"):
         brief |= {f"MR-full-R1@{t}": full["MR-R1"][t] for t in ("0.5", "0.7")}
@@ -38,19 +48,24 @@ def measure(pairs: Judged) -> dict[str, Any]:
         best = np.array([found[0, 2] for _, found in windowed])
         brief["AUROC"] = round(auroc(best[present], best[~present]), 4)
 
-    rated = [
-        (a, a.ratings, p.saliency) for a, p in pairs if a.ratings is not None and len(p.saliency)
-    ]
-    if with_windows := [(r, s) for a, r, s in rated if a.windows is not None]:
-        for name, level in _LEVELS.items():
+    # QVHighlights has both ratings and windows. TVSum has only ratings, and another measure.
+    with_windows: list[tuple[np.ndarray, np.ndarray]] = []
+    without_windows: list[tuple[np.ndarray, np.ndarray]] = []
+    for annotation, prediction in pairs:
+        if annotation.ratings is not None and len(prediction.saliency):
+            group = without_windows if annotation.windows is None else with_windows
+            group.append((annotation.ratings, prediction.saliency))
+    if with_windows:
+        for name, level in _RATING_LEVELS.items():
             report[f"HL-min-{name}"] = figures = _highlights(with_windows, level)
             brief |= {f"HL-min-{name}-{key[3:]}": value for key, value in figures.items()}
-    if without := [top_clips_precision(r, s) for a, r, s in rated if a.windows is None]:
-        brief["top-5-mAP"] = _percent(without)
+    if without_windows:
+        brief["top-5-mAP"] = _percent([top_clips_precision(*pair) for pair in without_windows])
     return report
 
 
 def auroc(present: np.ndarray, absent: np.ndarray) -> float:
+    """The chance that a present query scores above an absent one."""
     return float(scipy.stats.mannwhitneyu(present, absent).statistic / len(present) / len(absent))
 
 
@@ -64,13 +79,20 @@ def top_clips_precision(ratings: np.ndarray, saliency: np.ndarray) -> float:
     return float(areas.mean())
 
 
+def _of_length(windows: np.ndarray, over_seconds: float, up_to_seconds: float) -> np.ndarray:
+    lengths = np.diff(windows)[:, 0]
+    return windows[(lengths > over_seconds) & (lengths <= up_to_seconds)]
+
+
 def _retrieval(pairs: Sequence[tuple[np.ndarray, np.ndarray]]) -> dict[str, dict[str, float]]:
     best = np.array([iou(found[0, :2], truth).max() for truth, found in pairs])
     precisions = np.array([_window_precisions(truth, found) for truth, found in pairs])
-    means = {str(t): _percent(own) for t, own in zip(_THRESHOLDS, precisions.T, strict=True)}
+    means = {
+        str(t): _percent(column) for t, column in zip(_IOU_THRESHOLDS, precisions.T, strict=True)
+    }
     return {
         "MR-mAP": means | {"average": _percent(precisions)},
-        "MR-R1": {str(t): _percent(best >= t) for t in _THRESHOLDS},
+        "MR-R1": {str(t): _percent(best >= t) for t in _IOU_THRESHOLDS},
     }
 
 
@@ -78,12 +100,12 @@ def _window_precisions(truth: np.ndarray, found: np.ndarray) -> np.ndarray:
     """Average precision at each threshold. A true window counts only once."""
     found = found[:_MAX_WINDOWS]
     overlaps = iou(found[np.argsort(-found[:, 2], kind="stable"), None, :2], truth)
-    free = np.ones((len(_THRESHOLDS), len(truth)), bool)
-    hits = np.zeros((len(_THRESHOLDS), len(found)), bool)
+    unmatched = np.ones((len(_IOU_THRESHOLDS), len(truth)), bool)
+    hits = np.zeros((len(_IOU_THRESHOLDS), len(found)), bool)
     for rank, row in enumerate(overlaps):
-        offers = np.where(free, row, -1)
-        hits[:, rank] = offers.max(axis=1) >= _THRESHOLDS
-        free[hits[:, rank], offers.argmax(axis=1)[hits[:, rank]]] = False
+        open_overlaps = np.where(unmatched, row, -1)
+        hits[:, rank] = open_overlaps.max(axis=1) >= _IOU_THRESHOLDS
+        unmatched[hits[:, rank], open_overlaps.argmax(axis=1)[hits[:, rank]]] = False
     precision = hits.cumsum(axis=1) / np.arange(1, len(found) + 1)
     envelope = np.maximum.accumulate(precision[:, ::-1], axis=1)[:, ::-1]
     return (envelope * hits).sum(axis=1) / len(truth)

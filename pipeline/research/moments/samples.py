@@ -12,11 +12,18 @@ from videograph.data.records.vision import FrameEmbeddings
 from videograph.models.qd_detr.config import MomentConfig
 from videograph.models.qd_detr.losses import RANKS
 from videograph.pipeline.research.moments.evaluation import Case
-from videograph.pipeline.research.moments.splicing import as_one_film, draw_splice, with_transitions
+from videograph.pipeline.research.moments.splicing import (
+    SHORT_SHOTS_CHANCE,
+    as_one_film,
+    draw_splice,
+    with_transitions,
+)
 from videograph.pipeline.search.clips import Clips, Query
 
-_ONE_FILM, _ONE_TAKE = 0.5, 0.3  # chances for a splice, and for such a film
-_FILM_CAPTIONS = 8
+_FILM_CHANCE = 0.5  # that a splice is made to look like the shots of one film
+_SINGLE_TAKE_CHANCE = 0.3  # that such a film's joins are not marked as cuts
+_FILM_SHORT_SHOTS_CHANCE = 0.85  # that such a film has only short shots
+_FILM_CAPTIONS = 8  # how many captions are drawn for a film, of which the most visual is used
 
 
 @dataclass(frozen=True)
@@ -24,7 +31,7 @@ class Sample:
     window: tuple[np.ndarray, np.ndarray]  # as `Clips.window` gives it
     query: Query
     moments: np.ndarray | None  # (count, 2) shares of the window; None where only ranks are known
-    ranks: np.ndarray  # of each clip, 0 to RANKS
+    ranks: np.ndarray  # how relevant each clip is, from 0 to RANKS
     videos: frozenset[str]  # what it shows, so that a negative query comes from elsewhere
 
 
@@ -39,34 +46,32 @@ class CaptionedClips:
         return list(map(len, self.vectors))
 
     def draw(self, clip_count: int, config: MomentConfig, random: np.random.Generator) -> Sample:
+        """A new spliced video of about `clip_count` of the network's clips, and a query for it."""
         length = int(clip_count * config.clip_seconds * SAMPLES_PER_SECOND)
-        is_film = random.random() < _ONE_FILM
-        splice = draw_splice(self.sample_counts, length, random, 0.85 if is_film else 0.25)
+        is_film = random.random() < _FILM_CHANCE
+        short_shots_chance = _FILM_SHORT_SHOTS_CHANCE if is_film else SHORT_SHOTS_CHANCE
+        splice = draw_splice(self.sample_counts, length, random, short_shots_chance)
         vectors = splice.gather(self.vectors)
         if is_film:
             look = self.vectors[int(random.integers(len(self.vectors)))].mean(axis=0)
             vectors = as_one_film(splice, vectors, look, random)
         vectors, joins = with_transitions(splice, vectors, random)
-        if is_film and random.random() < _ONE_TAKE:
+        if is_film and random.random() < _SINGLE_TAKE_CHANCE:
             joins = joins[:0]
-        duration, cuts = (
-            len(vectors) / SAMPLES_PER_SECOND,
-            splice.cut_seconds(self.cut_seconds, joins),
-        )
-        glances = FrameEmbeddings(glanced_samples(len(vectors)), vectors)
-        video = Clips.of_samples(glances, config.clip_seconds, duration, cuts)
+        duration = len(vectors) / SAMPLES_PER_SECOND
+        cuts = splice.cut_seconds(self.cut_seconds, joins)
+        embeddings = FrameEmbeddings(glanced_samples(len(vectors)), vectors)
+        video = Clips.of_samples(embeddings, config.clip_seconds, duration, cuts)
         captions = self.captions[splice.target]
         query = captions[int(random.integers(len(captions)))]
         if is_film:
             # Many captions tell of speech or plot. In a film only what is seen sets a shot apart.
-            drawn = [
-                captions[index] for index in random.permutation(len(captions))[:_FILM_CAPTIONS]
-            ]
-            is_target = splice.clips == splice.target
-            likeness = vectors @ np.stack([own.vector for own in drawn]).T
-            query = drawn[
-                int((2 * likeness[is_target].mean(axis=0) - likeness.mean(axis=0)).argmax())
-            ]
+            order = random.permutation(len(captions))[:_FILM_CAPTIONS]
+            drawn = [captions[index] for index in order]
+            similarity = vectors @ np.stack([caption.vector for caption in drawn]).T
+            on_target = similarity[splice.clips == splice.target].mean(axis=0)
+            # How well a caption fits the target, plus how much better than it fits the whole video.
+            query = drawn[int((2 * on_target - similarity.mean(axis=0)).argmax())]
         names = frozenset(map(clip_name, np.unique(splice.clips)))
         return _sample(video, 0, len(video), query, splice.target_windows(), None, names)
 
@@ -104,5 +109,5 @@ def _sample(
         ranks[:] = RANKS * ((middles >= windows[:, :1]) & (middles < windows[:, 1:])).any(axis=0)
     if ratings is not None:
         rows = (middles / RATED_CLIP_SECONDS).astype(int).clip(max=len(ratings) - 1)
-        ranks = RANKS / 4 * ratings.mean(axis=1)[rows]
+        ranks = RANKS / 4 * ratings.mean(axis=1)[rows]  # ratings run from 0 to 4
     return Sample(video.window(first, length), query, moments, ranks, names)

@@ -17,20 +17,21 @@ class MomentTraining:
     batch_size: int = 32
     learning_rate: float = 2e-3
     weight_decay: float = 0.1
-    gradient_limit: float = 5.0
-    negative_pairs: bool = True  # the paper's fourth component
-    negative_share: float = 1.0  # of a batch's videos, also paired with another's query
-    l1: float = 10.0
-    giou: float = 1.0
-    classification: float = 4.0
-    margin: float = 1.0
-    rank_aware: float = 0.3
-    negative: float = 0.02
+    gradient_limit: float = 5.0  # gradients are clipped to this norm
+    negative_pairs: bool = True  # also train on videos paired with a query from elsewhere
+    negative_share: float = 1.0  # the share of a batch's videos that get such a pair
+    # The weights of the losses
+    l1: float = 10.0  # on a moment's centre and width
+    giou: float = 1.0  # on its generalized overlap with the true one
+    classification: float = 4.0  # on whether it is a moment at all
+    margin: float = 1.0  # on relevant clips scoring above others
+    rank_aware: float = 0.3  # on the order of all the clips' saliency
+    negative: float = 0.02  # on the saliency of a negative pair's clips
     # The rest is not in the paper.
-    proposal: float = 2.0
+    proposal: float = 2.0  # the weight of the loss on the spans offered to the decoder
     absent_moments: bool = True  # a negative pair also teaches that there is no moment
     splices: int = 3200  # new videos from --clips in each epoch
-    averaging: float = 0.99
+    averaging: float = 0.99  # the decay, per step, of a running mean of the weights
 
     def __post_init__(self) -> None:
         if min(self.epochs, self.batch_size) < 1 or self.averaging >= 1 or self.negative_share > 1:

@@ -7,12 +7,20 @@ import numpy as np
 
 from videograph.data.records.video import SAMPLES_PER_SECOND
 
-_MIN_SAMPLES = 2 * SAMPLES_PER_SECOND
-_BRISK_SAMPLES = 7 * SAMPLES_PER_SECOND
-# Chances for a whole splice, for a clip in it, and for a join.
-_REPEATED = 0.25
-_TRIMMED, _STRETCHED, _FROZEN = 0.3, 0.06, 0.1
-_DISSOLVED, _CUT_MISSED = 0.12, 0.1
+_MIN_SAMPLES = 2 * SAMPLES_PER_SECOND  # no clip is trimmed to less
+_SHORT_SHOT_SAMPLES = 7 * SAMPLES_PER_SECOND  # the longest shot of a splice of short shots
+_CUT_LEAD_SAMPLES = 0.4  # a cut lies this far before the first sample of its shot
+
+SHORT_SHOTS_CHANCE = 0.25  # that a splice has only short shots, as an edited film does
+_REPEAT_CHANCE = 0.25  # that the target clip comes a second time
+_TRIM_CHANCE = 0.3  # that only a part of a clip is used
+_STRETCH_CHANCE = 0.06  # that a clip is played back and forth, to up to three times its length
+_FREEZE_CHANCE = 0.1  # that a clip is one still frame
+_DISSOLVE_CHANCE = 0.12  # that a join is a dissolve
+_MISSED_CUT_CHANCE = 0.1  # that a hard join is not marked as a cut, as a detector can miss one
+
+_TARGET_SHARE_OF_LOOK = (0, 0.5)  # the range of how much of a film's look is the target clip's
+_PULL_TO_LOOK = (0.3, 0.65)  # the range of how far each part's mean moves to that look
 
 
 @dataclass(frozen=True)
@@ -24,6 +32,7 @@ class Splice:
     target: int  # the clip that the query is about
 
     def joins(self) -> np.ndarray:
+        """The samples at which another clip starts."""
         return np.flatnonzero(np.diff(self.clips)) + 1
 
     def target_windows(self) -> np.ndarray:
@@ -32,9 +41,9 @@ class Splice:
         return np.flatnonzero(np.diff(inside)).reshape(-1, 2) / SAMPLES_PER_SECOND
 
     def gather(self, rows_of_clips: Sequence[np.ndarray]) -> np.ndarray:
-        parts = zip(
-            *(np.split(own, self.joins()) for own in (self.clips, self.samples)), strict=True
-        )
+        """For each sample of the new video, its row in the array of the clip that it shows."""
+        joins = self.joins()
+        parts = zip(np.split(self.clips, joins), np.split(self.samples, joins), strict=True)
         return np.concatenate([rows_of_clips[clips[0]][samples] for clips, samples in parts])
 
     def cut_seconds(
@@ -43,37 +52,34 @@ class Splice:
         """The clips' own cuts, and the joins that are given."""
         shots = np.zeros(len(self.clips), int)
         for clip in np.unique(self.clips):
-            own = self.clips == clip
-            shots[own] = cuts_of_clips[clip].searchsorted(
-                self.samples[own] / SAMPLES_PER_SECOND + 1e-4
-            )
+            shows_clip = self.clips == clip
+            seconds_in_clip = self.samples[shows_clip] / SAMPLES_PER_SECOND
+            shots[shows_clip] = cuts_of_clips[clip].searchsorted(seconds_in_clip + 1e-4)
         inner = np.setdiff1d(np.flatnonzero(np.diff(shots)) + 1, self.joins())
-        return (np.union1d(inner, hard_joins) - 0.4) / SAMPLES_PER_SECOND  # between two samples
+        return (np.union1d(inner, hard_joins) - _CUT_LEAD_SAMPLES) / SAMPLES_PER_SECOND
 
 
 def draw_splice(
     sample_counts: Sequence[int],
     length: int,
     random: np.random.Generator,
-    brisk_chance: float = 0.25,
+    short_shots_chance: float = SHORT_SHOTS_CHANCE,
 ) -> Splice:
     """About `length` samples. Clips vary in length and pace, and the target may come back."""
     order = random.permutation(len(sample_counts)).tolist()
     target = order[0]
-    is_brisk = (
-        random.random() < brisk_chance or length < 2 * _BRISK_SAMPLES
-    )  # short shots, as in an edited film
-    parts = [(target, _draw_part(sample_counts[target], is_brisk, random))]
+    has_short_shots = random.random() < short_shots_chance or length < 2 * _SHORT_SHOT_SAMPLES
+    parts = [(target, _draw_part(sample_counts[target], has_short_shots, random))]
     for clip in order[1:]:
         if sum(len(samples) for _, samples in parts) >= length + 4 * _MIN_SAMPLES:
             break
-        parts.append((clip, _draw_part(sample_counts[clip], is_brisk, random)))
-    if len(parts) > 2 and random.random() < _REPEATED:
-        parts.append((target, _draw_part(sample_counts[target], is_brisk, random)))
+        parts.append((clip, _draw_part(sample_counts[clip], has_short_shots, random)))
+    if len(parts) > 2 and random.random() < _REPEAT_CHANCE:
+        parts.append((target, _draw_part(sample_counts[target], has_short_shots, random)))
     parts = [parts[index] for index in random.permutation(len(parts))]
     clips = np.concatenate([np.full(len(samples), clip) for clip, samples in parts])
     samples = np.concatenate([samples for _, samples in parts])
-    # The ends fall anywhere, as a window's do, so long as some of the target is left.
+    # Crop at a random place, as a window on a long video does, but keep some of the target.
     inside = np.flatnonzero(clips == target)
     low = max(0, inside[min(len(inside), _MIN_SAMPLES) - 1] + 1 - length)
     high = max(low, min(len(clips) - length, inside[0]))
@@ -88,11 +94,11 @@ def with_transitions(
     vectors, hard = vectors.astype(np.float32), []
     for join in splice.joins():
         reach = min(int(random.integers(1, 4)), join, len(vectors) - join)
-        if random.random() < _DISSOLVED:
+        if random.random() < _DISSOLVE_CHANCE:
             mix = np.linspace(0, 1, 2 * reach + 2)[1:-1, None]
             blend = (1 - mix) * vectors[join - reach] + mix * vectors[join + reach - 1]
             vectors[join - reach : join + reach] = blend / np.linalg.norm(blend, axis=1)[:, None]
-        elif random.random() > _CUT_MISSED:
+        elif random.random() > _MISSED_CUT_CHANCE:
             hard.append(join)
     return vectors, np.array(hard, int)
 
@@ -106,8 +112,8 @@ def as_one_film(
     to answer with the whole of a real video. Movement within a part is kept.
     """
     target = vectors[splice.clips == splice.target].mean(axis=0)
-    own_share, pull = random.uniform(0, 0.5), random.uniform(0.3, 0.65)
-    shared = own_share * target + (1 - own_share) * look
+    target_share, pull = random.uniform(*_TARGET_SHARE_OF_LOOK), random.uniform(*_PULL_TO_LOOK)
+    shared = target_share * target + (1 - target_share) * look
     parts = []
     for part in np.split(vectors, splice.joins()):
         centre = part.mean(axis=0)
@@ -117,19 +123,16 @@ def as_one_film(
     return joined / np.linalg.norm(joined, axis=1, keepdims=True)
 
 
-def _draw_part(count: int, is_brisk: bool, random: np.random.Generator) -> np.ndarray:
+def _draw_part(count: int, has_short_shots: bool, random: np.random.Generator) -> np.ndarray:
+    """Which of a clip's `count` samples are shown, in order."""
     length = count
-    if count > _MIN_SAMPLES and (is_brisk or random.random() < _TRIMMED):
-        length = int(
-            random.integers(_MIN_SAMPLES, min(count, _BRISK_SAMPLES if is_brisk else count) + 1)
-        )
+    if count > _MIN_SAMPLES and (has_short_shots or random.random() < _TRIM_CHANCE):
+        longest = min(count, _SHORT_SHOT_SAMPLES) if has_short_shots else count
+        length = int(random.integers(_MIN_SAMPLES, longest + 1))
     samples = random.integers(count - length + 1) + np.arange(length)
-    if random.random() < _FROZEN:
+    if random.random() < _FREEZE_CHANCE:
         samples = np.full(length, samples[length // 2])
-    if (
-        not is_brisk and random.random() < _STRETCHED
-    ):  # back and forth, so that neighbours still differ
-        samples = np.resize(
-            np.append(samples, samples[-2:0:-1]), int(length * random.uniform(1, 3))
-        )
+    if not has_short_shots and random.random() < _STRETCH_CHANCE:
+        back_and_forth = np.append(samples, samples[-2:0:-1])  # so that neighbours still differ
+        samples = np.resize(back_and_forth, int(length * random.uniform(1, 3)))
     return samples

@@ -1,5 +1,6 @@
 """Training QD-DETR, and calibrating its scores."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,7 +29,12 @@ from videograph.pipeline.research.moments.samples import (
 from videograph.pipeline.research.moments.settings import MomentTraining
 from videograph.pipeline.search.clips import Query, network_inputs
 
-_MERITS = ("MR-full-R1@0.5", "MR-full-R1@0.7", "top-5-mAP")
+# Validation takes the mean of those that a set's labels allow, and of the AUROC.
+_VALIDATION_MEASURES = ("MR-full-R1@0.5", "MR-full-R1@0.7", "top-5-mAP")
+_BANK_STRIDE = 4  # one frame in this many goes into the clustering for the bank of clips
+_K_MEANS_ROUNDS = 5
+_SHORTEST_SPLICE_CLIPS = 8
+_NEGATIVE_QUERY_TRIES = 20  # random queries looked at to find one from another video
 
 
 @dataclass(frozen=True)
@@ -63,18 +69,21 @@ class _MomentRun(Run[QDDetr]):
     ) -> None:
         self.settings, self.config, self.data = settings, module.config, data
         self.gradient_limit = settings.gradient_limit
-        cases = [case for own in data.sets for case in own]
+        cases = [case for one_set in data.sets for case in one_set]
         self.queries = [(case.annotation.vid, case.query) for case in cases]
         frames = [case.video.features for case in cases]
         if data.clips:
             captions = enumerate(data.clips.captions)
-            self.queries += [(clip_name(index), query) for index, own in captions for query in own]
+            self.queries += [
+                (clip_name(index), query) for index, queries in captions for query in queries
+            ]
             frames += data.clips.vectors
         if self.config.similarity_inputs:
             random, banks = np.random.default_rng(seed), module.similarity
             vectors = np.stack([query.vector for _, query in self.queries])
-            banks.query_bank.copy_(_centres(vectors, random))
-            banks.clip_bank.copy_(_centres(np.concatenate([own[::4] for own in frames]), random))
+            banks.query_bank.copy_(_cluster_centres(vectors, random))
+            some_frames = np.concatenate([rows[::_BANK_STRIDE] for rows in frames])
+            banks.clip_bank.copy_(_cluster_centres(some_frames, random))
         super().__init__(module, nn.Identity(), seed, settings.weight_decay, settings.averaging)
 
     def batches(self, random: np.random.Generator) -> list[Sequence[Case] | None]:
@@ -82,7 +91,7 @@ class _MomentRun(Run[QDDetr]):
         size = self.settings.batch_size
         batches: list[Sequence[Case] | None] = []
         for cases in self.data.sets:
-            order = np.array_split(random.permutation(len(cases)), -(-len(cases) // size))
+            order = np.array_split(random.permutation(len(cases)), math.ceil(len(cases) / size))
             batches += [[cases[index] for index in batch] for batch in order]
         if self.data.clips:
             batches += [None] * max(1, self.settings.splices // size)
@@ -92,14 +101,16 @@ class _MomentRun(Run[QDDetr]):
         return self.settings.learning_rate
 
     def loss(self, batch: Sequence[Case] | None, random: np.random.Generator) -> Tensor:
-        s = self.settings
+        settings = self.settings
         samples = self._samples(batch, random)
         count = len(samples)
-        mismatched = samples[: round(count * s.negative_share * s.negative_pairs)]
-        negatives = [(own, q) for own in mismatched if (q := self._other_query(own, random))]
+        mismatched = samples[: round(count * settings.negative_share * settings.negative_pairs)]
+        drawn = ((sample, self._other_query(sample, random)) for sample in mismatched)
+        negatives = [(sample, query) for sample, query in drawn if query]
         # Those with a negative go first, so that row i and row count + i show the same video.
-        paired = [own for own, _ in negatives]
-        samples = paired + [own for own in samples if not any(own is p for p in paired)]
+        paired = [sample for sample, _ in negatives]
+        paired_ids = set(map(id, paired))
+        samples = paired + [sample for sample in samples if id(sample) not in paired_ids]
         length = max(len(sample.ranks) for sample in samples)
         windows = [sample.window for sample in samples + paired]
         queries = [sample.query for sample in samples] + [query for _, query in negatives]
@@ -108,65 +119,69 @@ class _MomentRun(Run[QDDetr]):
 
         padded = [np.pad(sample.ranks, (0, length - len(sample.ranks))) for sample in samples]
         ranks = self.tensor(np.stack(padded, dtype=np.float32))
-        loss = s.margin * losses.margin_loss(found.saliency[:count], ranks, mask[:count])
+        loss = settings.margin * losses.margin_loss(found.saliency[:count], ranks, mask[:count])
 
         def with_negatives(rows: Tensor) -> Tensor:
             """Each pair's clips, then its negative pair's, or zeros if it has none."""
-            spare = torch.zeros_like(rows[len(paired) : count])
-            return torch.cat([rows[:count], torch.cat([rows[count:], spare])], dim=1)
+            padding = torch.zeros_like(rows[len(paired) : count])
+            return torch.cat([rows[:count], torch.cat([rows[count:], padding])], dim=1)
 
         all_ranks = torch.cat([ranks, 0 * ranks], dim=1)
         contrast = losses.rank_aware_loss(
             with_negatives(found.saliency), all_ranks, with_negatives(mask)
         )
-        loss = loss + s.rank_aware * contrast
+        loss = loss + settings.rank_aware * contrast
         if paired:
-            loss = loss + s.negative * losses.negative_pair_loss(
+            loss = loss + settings.negative * losses.negative_pair_loss(
                 found.saliency[count:], mask[count:]
             )
 
         targets = [sample.moments for sample in samples]
-        targets += [np.zeros((0, 2), np.float32) if s.absent_moments else None] * len(paired)
-        known = [row for row, own in enumerate(targets) if own is not None]
+        targets += [np.zeros((0, 2), np.float32) if settings.absent_moments else None] * len(paired)
+        known = [row for row, target in enumerate(targets) if target is not None]
         if any(sample.moments is not None for sample in samples):
-            truth = [self.tensor(own) for own in targets if own is not None]
+            truth = [self.tensor(target) for target in targets if target is not None]
             for logits, spans in found.moments if self.config.decoder_layers else ():
-                weights = s.l1, s.giou, s.classification
+                weights = settings.l1, settings.giou, settings.classification
                 loss = loss + losses.moment_loss(logits[known], spans[known], truth, weights)
             if found.span_logits is not None:
                 proposals = losses.proposal_loss(found.span_logits[known], truth, mask[known])
-                loss = loss + s.proposal * proposals
+                loss = loss + settings.proposal * proposals
         return loss
 
     def validate(self) -> float | None:
         run = TorchRunner(self.average, Backend(self.device, "fp32"))
-        merits = []
+        figures = []
         for cases in self.data.validation:
             annotations = [case.annotation for case in cases]
             pairs = list(zip(annotations, predict(run, self.config, cases), strict=True))
             brief = metrics.measure(pairs)["brief"]
-            merits += [brief[name] for name in _MERITS if name in brief]
-            merits += [100 * brief["AUROC"]] if "AUROC" in brief else []
-        return float(np.mean(merits)) if merits else None
+            figures += [brief[name] for name in _VALIDATION_MEASURES if name in brief]
+            figures += [100 * brief["AUROC"]] if "AUROC" in brief else []
+        return float(np.mean(figures)) if figures else None
 
     def _samples(self, batch: Sequence[Case] | None, random: np.random.Generator) -> list[Sample]:
         config, clips = self.config, self.data.clips
         if batch is None and clips:
-            # A third are as long as the windows of a long video, and many are short.
-            length = min(config.window, int(8 * (config.window / 8) ** random.uniform(0, 1.5)))
+            # Lengths are even on a log scale. The third that overshoot become a whole window.
+            growth = (config.window / _SHORTEST_SPLICE_CLIPS) ** random.uniform(0, 1.5)
+            length = min(config.window, int(_SHORTEST_SPLICE_CLIPS * growth))
             return [clips.draw(length, config, random) for _ in range(self.settings.batch_size)]
         return [draw_case(case, config, random) for case in batch or ()]
 
     def _other_query(self, sample: Sample, random: np.random.Generator) -> Query | None:
-        drawn = (self.queries[index] for index in random.integers(len(self.queries), size=20))
+        drawn = (
+            self.queries[index]
+            for index in random.integers(len(self.queries), size=_NEGATIVE_QUERY_TRIES)
+        )
         return next((query for video, query in drawn if video not in sample.videos), None)
 
 
-def _centres(vectors: np.ndarray, random: np.random.Generator) -> Tensor:
+def _cluster_centres(vectors: np.ndarray, random: np.random.Generator) -> Tensor:
     """Unit centres, from a few rounds of spherical k-means."""
     points = vectors.astype(np.float32)
     centres = points[random.choice(len(points), BANK_SIZE, replace=len(points) < BANK_SIZE)]
-    for _ in range(5):
+    for _ in range(_K_MEANS_ROUNDS):
         nearest = (points @ centres.T).argmax(axis=1)
         centres = centres + (np.arange(BANK_SIZE)[:, None] == nearest).astype(np.float32) @ points
         centres /= np.linalg.norm(centres, axis=1, keepdims=True)

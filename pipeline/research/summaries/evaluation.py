@@ -22,7 +22,7 @@ class FoldResult:
     figures: dict[str, list[float]]  # for each scorer, the MEASURES
     tau_by_iteration: list[float]
     epochs: int | None
-    lengths: list[int]  # samples of each test video
+    lengths: list[int]  # the number of samples in each test video
     scores: np.ndarray  # VideoGraph's, with the videos laid end to end
 
     def scores_of_videos(self) -> list[np.ndarray]:
@@ -38,24 +38,26 @@ def judge_fold(
     """`by_iteration` has VideoGraph's (T, iterations + 1) scores for each test video."""
     final = [scores[:, -1] for scores in by_iteration]
     figures = {
-        name: _mean_figures(test, s) for name, s in ({"VideoGraph": final} | baselines).items()
+        name: _mean_figures(test, scores)
+        for name, scores in ({"VideoGraph": final} | baselines).items()
     }
-    earlier = [
+    earlier_taus = [
         [
-            metrics.rank_correlations(example.to_steps(column), example.judged.user_scores)[0]
+            metrics.rank_correlations(example.to_steps(column), example.known_labels.user_scores)[0]
             for column in scores.T[:-1]
         ]
         for example, scores in zip(test, by_iteration, strict=True)
     ]
-    taus = [*np.mean(earlier, axis=0).tolist(), figures["VideoGraph"][0]]
+    taus = [*np.mean(earlier_taus, axis=0).tolist(), figures["VideoGraph"][0]]
     return FoldResult(figures, taus, epochs, list(map(len, final)), np.concatenate(final))
 
 
 def judge_people(test: Sequence[Example]) -> list[float] | None:
-    labels = [example.judged for example in test if len(example.judged.user_scores) > 1]
+    """The MEASURES of people against each other, or None if no video has two people."""
+    labels = [example.known_labels for example in test if len(example.known_labels.user_scores) > 1]
     if not labels or labels[0].shot_tags is not None:  # QFVS's rows are queries, not people
         return None
-    return np.mean([astuple(metrics.measure_people(own)) for own in labels], axis=0).tolist()
+    return np.mean([astuple(metrics.measure_people(video)) for video in labels], axis=0).tolist()
 
 
 def build_report(results: Sequence[Sequence[FoldResult]]) -> dict[str, Any]:
@@ -64,7 +66,7 @@ def build_report(results: Sequence[Sequence[FoldResult]]) -> dict[str, Any]:
     for name in results[0][0].figures:
         # A scorer that no seed affects is measured with the first only.
         table = np.array(
-            [[f.figures[name] for f in run] for run in results if name in run[0].figures]
+            [[fold.figures[name] for fold in run] for run in results if name in run[0].figures]
         )
         by_seed = table.mean(axis=1)
         spreads = (
@@ -98,7 +100,9 @@ def format_report(report: dict[str, Any]) -> str:
         return f"{figure['mean']:.{digits}f}{spread}"
 
     rows = [["", *_HEADINGS]]
-    rows += [[name, *map(cell, own, own.values())] for name, own in report["scorers"].items()]
+    rows += [
+        [name, *map(cell, figures, figures.values())] for name, figures in report["scorers"].items()
+    ]
     taus = ", ".join(f"{tau:.3f}" for tau in report["tau_by_iteration"])
     return "\n".join(
         [
@@ -110,8 +114,8 @@ def format_report(report: dict[str, Any]) -> str:
 
 
 def _mean_figures(test: Sequence[Example], scores: Sequence[np.ndarray]) -> list[float]:
-    pairs = zip(test, scores, strict=True)
     rows = [
-        astuple(metrics.measure(example.to_steps(own), example.judged)) for example, own in pairs
+        astuple(metrics.measure(example.to_steps(video_scores), example.known_labels))
+        for example, video_scores in zip(test, scores, strict=True)
     ]
     return np.mean(rows, axis=0).tolist()

@@ -1,8 +1,13 @@
-"""A video's features and labels, brought onto one grid for training and evaluation."""
+"""A video's features and labels, brought onto one grid for training and evaluation.
+
+Scores and features come one to a *sample* (a frame, twice a second). Labels come one to a *step*,
+at whatever rate their data set has.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 import scipy
@@ -42,8 +47,8 @@ class Example:
         labels = replace(labels, steps_per_second=rate).fitted(duration, item.name)
         steps = len(labels.importance)
         if labels.segment_edges is None:
-            inner = np.round(shots.edge_seconds[:-1] * rate).astype(int).clip(max=steps)
-            labels = replace(labels, segment_edges=np.unique([*inner, steps]))
+            shot_starts = np.round(shots.edge_seconds[:-1] * rate).astype(int).clip(max=steps)
+            labels = replace(labels, segment_edges=np.unique([*shot_starts, steps]))
         return cls(item, inputs, appearance, labels, sample_times(len(inputs)) * rate)
 
     @classmethod
@@ -52,13 +57,13 @@ class Example:
         vectors = item.stored.vectors.astype(np.float32)
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9
         rows = np.arange(len(vectors))
-        nothing = np.zeros((len(rows), 0)), np.zeros((0, CLIP_WIDTH))
-        inputs = VideoInputs(centred_objects(vectors[:, None], rows), rows, *nothing)
+        no_context_or_words = np.zeros((len(rows), 0)), np.zeros((0, CLIP_WIDTH))
+        inputs = VideoInputs(centred_objects(vectors[:, None], rows), rows, *no_context_or_words)
         return cls(item, inputs, vectors, item.labels, item.stored.steps)
 
     @property
-    def judged(self) -> Labels:
-        """The labels, where they are known to exist."""
+    def known_labels(self) -> Labels:
+        """The labels, for code that only runs on labelled examples."""
         assert self.labels is not None
         return self.labels
 
@@ -80,7 +85,7 @@ class Example:
 
     @cached_property
     def importance(self) -> np.ndarray:
-        return self.to_samples(self.judged.importance)
+        return self.to_samples(self.known_labels.importance)
 
     @cached_property
     def standard_importance(self) -> np.ndarray:
@@ -88,29 +93,31 @@ class Example:
 
         Each person's scores are ranked first, so that no one's use of the scale counts for more.
         """
-        people = np.stack([self.to_samples(scores) for scores in self.judged.user_scores])
-        rated = self.judged.user_scores.dtype != bool  # marks have no scale
+        people = np.stack([self.to_samples(scores) for scores in self.known_labels.user_scores])
+        has_ratings = self.known_labels.user_scores.dtype != bool  # yes-or-no marks have no scale
         ranks = cues.standardize(scipy.stats.rankdata(people, axis=1).T).mean(axis=1)
-        return (0.5 + cues.standardize(ranks if rated else self.importance) / 6).clip(0, 1)
+        # Three standard deviations each way fill the range.
+        return (0.5 + cues.standardize(ranks if has_ratings else self.importance) / 6).clip(0, 1)
 
     @cached_property
     def keyframes(self) -> np.ndarray:
-        """Section 5.1.2: one person's own marks, or else the keyshots of the mean importance."""
-        summaries = self.judged.user_summaries
+        """The paper's section 5.1.2: a lone person's marks, or keyshots of the mean importance."""
+        summaries = self.known_labels.user_summaries
         if summaries is not None and len(summaries) == 1:
             return self.to_samples(summaries[0]) >= 0.5
-        return self.to_samples(metrics.summary_of(self.judged.importance, self.judged)) >= 0.5
+        return (
+            self.to_samples(metrics.summary_of(self.known_labels.importance, self.known_labels))
+            >= 0.5
+        )
 
 
 def set_aside(
     examples: Sequence[Example], share: float, seed: int
 ) -> tuple[list[Example], list[Example]]:
-    """Divides by video, so that the queries of one video stay together."""
+    """The examples to train on, and those of `share` of the videos, to validate on."""
     videos = sorted({(example.item.dataset, example.item.name) for example in examples})
     count = min(int(np.ceil(share * len(videos))), len(videos) - 1)
     aside = {videos[i] for i in np.random.default_rng(seed).permutation(len(videos))[:count]}
-    kept, held = (
-        [e for e in examples if ((e.item.dataset, e.item.name) in aside) == wanted]
-        for wanted in (False, True)
-    )
-    return kept, held
+    is_held_out = [(example.item.dataset, example.item.name) in aside for example in examples]
+    kept = [example for example, held in zip(examples, is_held_out, strict=True) if not held]
+    return kept, list(compress(examples, is_held_out))

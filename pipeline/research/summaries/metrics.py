@@ -7,8 +7,8 @@ import scipy  # its subpackages load on first use, which keeps other commands qu
 
 from videograph.data.datasets.records import Labels
 
-KEYSHOT_SHARE = 0.15
-QFVS_SHARE = 0.02
+KEYSHOT_SHARE = 0.15  # of a video's length, that the benchmarks allow a summary
+QFVS_SHARE = 0.02  # the same for QFVS, whose videos last hours
 
 
 @dataclass(frozen=True)
@@ -39,12 +39,12 @@ def measure_people(labels: Labels) -> Agreement:
 
 
 def rank_correlations(scores: np.ndarray, user_scores: np.ndarray) -> tuple[float, float]:
-    """Kendall's tau-b and Spearman's rho, each averaged over people. No order counts as 0."""
-    ordered = user_scores[np.ptp(user_scores.astype(float), axis=1) > 0]
-    if not len(ordered) or scores.min() == scores.max():
+    """Kendall's tau-b and Spearman's rho, each averaged over people. Constant scores get 0."""
+    varying = user_scores[np.ptp(user_scores.astype(float), axis=1) > 0]
+    if not len(varying) or scores.min() == scores.max():
         return 0.0, 0.0
-    tau = np.mean([scipy.stats.kendalltau(scores, row).statistic for row in ordered])
-    rho = np.corrcoef(scipy.stats.rankdata(np.vstack([scores, ordered]), axis=1))[0, 1:].mean()
+    tau = np.mean([scipy.stats.kendalltau(scores, row).statistic for row in varying])
+    rho = np.corrcoef(scipy.stats.rankdata(np.vstack([scores, varying]), axis=1))[0, 1:].mean()
     return float(tau), float(rho)
 
 
@@ -88,6 +88,7 @@ def overlap(
             shared = float((summary & reference).sum())
         else:
             shared = semantic_overlap(labels.shot_tags[summary], labels.shot_tags[reference])
+        # Dividing by these three gives precision, recall and F. An empty summary scores 0.
         sizes = np.array([summary.sum(), reference.sum(), (summary.sum() + reference.sum()) / 2])
         rows.append(100 * shared / np.maximum(sizes, 0.5))
     precision, recall, f_score = (

@@ -11,6 +11,7 @@ def fit_ridge(
     """Takes (T, C) and (T,) for each video. Gives (C, len(penalties)), with no intercept."""
     gram = sum((x.T @ x).astype(float) / len(x) for x in features) / len(features)
     pairs = zip(features, targets, strict=True)
-    moment = sum(x.T @ (y - y.mean()) / len(x) for x, y in pairs) / len(features)
+    covariance = sum(x.T @ (y - y.mean()) / len(x) for x, y in pairs) / len(features)
     identity = np.eye(features[0].shape[1])
-    return np.column_stack([np.linalg.solve(gram + p * identity, moment) for p in penalties])
+    solutions = [np.linalg.solve(gram + penalty * identity, covariance) for penalty in penalties]
+    return np.column_stack(solutions)

@@ -20,19 +20,19 @@ class TrainingConfig:
     learning_rate: float = 2e-3
     decay_every: int = 0  # epochs between tenfold drops of the learning rate
     weight_decay: float = 1.0
-    sparsity: float = 1e-4  # the paper's alpha
-    temporal_sparsity: float = 5.0  # rho
-    diversity: float = 0.0  # beta
-    reconstruction: float = 0.0  # gamma
+    sparsity: float = 1e-4  # weight of the loss on the edges' entropy; the paper's alpha
+    temporal_sparsity: float = 5.0  # how much more the temporal graph's entropy counts; rho
+    diversity: float = 0.0  # weight of the loss on keyframes that are alike; beta
+    reconstruction: float = 0.0  # weight of the loss on rebuilding frames from keyframes; gamma
     # The rest is not in the paper.
-    budget: float = 0.0
-    salience: float = 0.01
-    min_draws: int = 32  # graphs in an epoch; few videos are each drawn several times
-    standardize_targets: bool = True
+    budget: float = 0.0  # weight of the loss that holds the mean score near a summary's share
+    salience: float = 0.01  # weight of the loss that pulls scores towards label-free cues
+    min_draws: int = 32  # graphs in an epoch; a small data set is repeated to come near it
+    standardize_targets: bool = True  # give every video's labels the same mean and spread
     averaging: float = 0.95  # the decay, per step, of a running mean of the weights
-    validation_share: float = 0.2
+    validation_share: float = 0.2  # of the videos, held out if no validation set is given
     refit: bool = True  # train again on all videos, for the number of epochs that validated best
-    linear_penalty: float = 0.3
+    linear_penalty: float = 0.3  # the ridge penalty of the network's linear part
 
     def __post_init__(self) -> None:
         rules = {
@@ -120,12 +120,12 @@ def make_recipe(
     if preset not in PRESETS:
         raise InputError(f"--preset {preset!r} is unknown; use one of {', '.join(PRESETS)}")
     kinds = (NetworkConfig, TrainingConfig)
-    own = {"guide": guide, "objective": objective} | parse_changes(changes, kinds)
+    requested = {"guide": guide, "objective": objective} | parse_changes(changes, kinds)
     settings, unsupervised = PRESETS[preset]
-    values = settings | (unsupervised if own["objective"] == "unsupervised" else {})
-    if own.get("context") is False:
+    values = settings | (unsupervised if requested["objective"] == "unsupervised" else {})
+    if requested.get("context") is False:
         values = values | {"linear_share": 0.0, "salience": 0.0}
-    values = values | own
+    values = values | requested
     recipe = Recipe(*build_configs(values, kinds))
     if recipe.training.salience and not recipe.network.context:
         raise InputError("salience is computed from the context; add --set context=true")

@@ -14,7 +14,7 @@ from videograph.pipeline.research.summaries.examples import Example
 from videograph.pipeline.summary.cues import WordVectors
 from videograph.pipeline.summary.scoring import video_inputs
 
-_SECONDS = (30, 160)
+_VIDEO_SECONDS = (30, 160)  # the shortest and the longest
 
 
 @dataclass(frozen=True)
@@ -33,11 +33,16 @@ def spliced_examples(
     sample_counts = [clip.timeline.sample_count for clip in clips]
     vectors = [clip.embeddings.per_sample() for clip in clips]
     motion = [
-        np.interp(sample_times(t.sample_count), t.frame_seconds, t.frame_differences)
-        for t in (clip.timeline for clip in clips)
+        np.interp(
+            sample_times(timeline.sample_count), timeline.frame_seconds, timeline.frame_differences
+        )
+        for timeline in (clip.timeline for clip in clips)
     ]
+    # All the clips' regions go in one table, and each clip's row numbers are moved to match.
     offsets = np.cumsum([0, *(len(clip.regions.labels) for clip in clips)])
-    region_rows = [c.regions.row_of_sample + at for c, at in zip(clips, offsets, strict=False)]
+    region_rows = [
+        clip.regions.row_of_sample + offset for clip, offset in zip(clips, offsets, strict=False)
+    ]
     boxes, confidences, labels, features = (
         np.concatenate([getattr(clip.regions, name) for clip in clips])
         for name in ("boxes", "confidences", "labels", "features")
@@ -46,7 +51,7 @@ def spliced_examples(
     examples = []
     for _ in range(count):
         splice = draw_splice(
-            sample_counts, SAMPLES_PER_SECOND * int(random.integers(*_SECONDS)), random
+            sample_counts, SAMPLES_PER_SECOND * int(random.integers(*_VIDEO_SECONDS)), random
         )
         target, steps = clips[splice.target], np.arange(len(splice.clips))
         times, unused = sample_times(len(steps)), np.zeros(len(steps))
@@ -60,9 +65,9 @@ def spliced_examples(
         embeddings = FrameEmbeddings(steps, splice.gather(vectors).astype(np.float16))
         query = target.captions[random.integers(len(target.captions), size=1)]
         inputs = video_inputs(config, timeline, regions, embeddings, query, vocabulary)
-        wanted = (splice.clips == splice.target)[None]
+        is_target = (splice.clips == splice.target)[None]
         truth = Labels(
-            SAMPLES_PER_SECOND, wanted[0] * 1.0, wanted, wanted, np.arange(len(steps) + 1)
+            SAMPLES_PER_SECOND, is_target[0] * 1.0, is_target, is_target, np.arange(len(steps) + 1)
         )
         examples.append(Example(target.item, inputs, embeddings.rows, truth, steps))
     return examples

@@ -43,14 +43,18 @@ def train(
         refit = settings.refit and bool(validation)
 
     paths = state_path.with_suffix(".search"), state_path.with_suffix(".refit")
-    part = 0.5 if refit else 1
+    search_share = 0.5 if refit else 1
     run = _SummaryRun(recipe, fitting, validation, seed, device)
-    result = run.fit("search", settings.epochs, paths[0], lambda share: progress(part * share))
+    result = run.fit(
+        "search", settings.epochs, paths[0], lambda share: progress(search_share * share)
+    )
     if refit:
         run = _SummaryRun(recipe, examples, (), seed, device)
-        again = run.fit("refit", result.epochs, paths[1], lambda share: progress((1 + share) / 2))
-        result = Trained(again.module, again.epochs, result.curve + again.curve)
-    run.fit_linear_part(result.module)  # last, so that validation judged the graphs alone
+        refitted = run.fit(
+            "refit", result.epochs, paths[1], lambda share: progress((1 + share) / 2)
+        )
+        result = Trained(refitted.module, refitted.epochs, result.curve + refitted.curve)
+    run.fit_linear_part(result.module)  # last, so that validation has judged only the graphs
     for path in paths:
         path.unlink(missing_ok=True)
     return result
@@ -87,7 +91,9 @@ class _SummaryRun(Run[VideoGraph]):
 
     def batches(self, random: np.random.Generator) -> list[list[Example]]:
         # A long video is drawn once for each window that it holds.
-        draws = [max(1, round(len(e.inputs) / self.config.window)) for e in self.examples]
+        draws = [
+            max(1, round(len(example.inputs) / self.config.window)) for example in self.examples
+        ]
         rounds = max(1, self.settings.min_draws // sum(draws))
         order = random.permutation(np.repeat(np.arange(len(draws)), rounds * np.array(draws)))
         batches = np.array_split(order, int(np.ceil(len(order) / self.settings.batch_size)))
@@ -107,13 +113,15 @@ class _SummaryRun(Run[VideoGraph]):
 
     def loss(self, batch: list[Example], random: np.random.Generator) -> Tensor:
         settings = self.settings
-        drawn = [(example, self._draw(len(example.inputs), random)) for example in batch]
-        inputs = list(map(self.tensor, stack_graphs([e.inputs.at(s) for e, s in drawn])))
+        drawn = [(example, self._draw_samples(len(example.inputs), random)) for example in batch]
+        windows = [example.inputs.at(samples) for example, samples in drawn]
+        inputs = list(map(self.tensor, stack_graphs(windows)))
         reasoning = self.module.reason(*inputs)
         scores = reasoning.scores[..., -1]
 
         def gather(values_of: Callable[[Example], np.ndarray]) -> Tensor:
-            return self.tensor(np.stack([values_of(e)[s] for e, s in drawn], dtype=np.float32))
+            rows = [values_of(example)[samples] for example, samples in drawn]
+            return self.tensor(np.stack(rows, dtype=np.float32))
 
         loss = settings.budget * losses.budget_loss(scores, KEYSHOT_SHARE)
         if settings.objective != "unsupervised":
@@ -136,7 +144,8 @@ class _SummaryRun(Run[VideoGraph]):
             loss = loss + settings.salience * losses.salience_loss(scores, salience)
         return loss
 
-    def _draw(self, count: int, random: np.random.Generator) -> np.ndarray:
+    def _draw_samples(self, count: int, random: np.random.Generator) -> np.ndarray:
+        """The samples that become a graph's nodes, spread over a random window of the video."""
         length = min(count, self.config.window)
         first = int(random.integers(count - length + 1))
         return spread_samples(first, length, self.config.nodes, random.random())
