@@ -16,7 +16,6 @@ import numpy as np
 
 from benchmarks.timing import VIDEOGRAPH, measure
 from videograph.data.cache.content import content_hash
-from videograph.data.cache.entries import default_folder
 from videograph.data.datasets.moments import read_annotations
 from videograph.data.records.search import Ranking
 from videograph.data.records.video import SAMPLES_PER_SECOND, Timeline
@@ -24,9 +23,10 @@ from videograph.data.records.vision import FrameEmbeddings
 from videograph.data.videos import find_videos
 from videograph.models.qd_detr.checkpoint import MomentCheckpoint
 from videograph.pipeline.media.probe import probe
+from videograph.pipeline.options import DEFAULT_CACHE
 from videograph.pipeline.search.ranking import search_library
 from videograph.pipeline.vision.encoders import clip_on
-from videograph.tasks.requests.running import build_quietly
+from videograph.tasks.running import build_here
 from videograph.tasks.stages.matching import EmbeddedVideo, encoded_query
 from videograph.tasks.stages.vision import EmbedGlances, Probe, SampleFrames
 
@@ -38,9 +38,13 @@ def embedder(video: Path, cache: Path) -> EmbedGlances:
     return EmbedGlances(video=str(video), content=content_hash(video, cache), cache=str(cache))
 
 
+def searchable(task: EmbedGlances) -> EmbeddedVideo:
+    return EmbeddedVideo(task.clone(SampleFrames), task)
+
+
 def speed(real: Sequence[EmbedGlances], hours: int, minutes: int) -> None:
     """The files are stand-ins. Their cache entries are the real videos', shuffled and joined."""
-    footage = [EmbeddedVideo(own).clips(1).features for own in real]
+    footage = [searchable(own).clips(1).features for own in real]
     info, random = probe(Path(real[0].video)), np.random.default_rng(0)
     with TemporaryDirectory() as scratch:
         videos, cache = Path(scratch, "videos"), Path(scratch, "cache")
@@ -81,7 +85,7 @@ def _cache_footage(
 
 
 def shortlist(real: Sequence[EmbedGlances], queries: Path, count: int, sizes: list[int]) -> None:
-    checkpoint, videos = MomentCheckpoint.choose(""), list(map(EmbeddedVideo, real))
+    checkpoint, videos = MomentCheckpoint.choose(""), list(map(searchable, real))
     run, annotations = checkpoint.runner(real[0].backend.device), read_annotations(queries)
     typical = checkpoint.typical_query()
     kept: dict[int, list[list[bool]]] = {size: [] for size in sizes}
@@ -112,9 +116,11 @@ def main() -> None:
     parser.add_argument("--count", type=int, default=20, help="of queries, drawn at random")
     parser.add_argument("--windows", type=int, nargs="+", default=[32, 300])
     flags = parser.parse_args()
-    real = [embedder(v, default_folder()) for folder in flags.videos for v in find_videos(folder)]
+    real = [
+        embedder(v, Path(DEFAULT_CACHE)) for folder in flags.videos for v in find_videos(folder)
+    ]
     for task in real:
-        build_quietly(task)
+        build_here([task])
     if flags.part == "speed":
         speed(real, flags.hours, flags.minutes)
     else:

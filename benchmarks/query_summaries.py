@@ -9,8 +9,9 @@ from pathlib import Path
 import luigi
 import numpy as np
 
+from videograph.data.cache.content import content_hash
 from videograph.data.datasets.moments import read_annotations
-from videograph.data.records.summary import Selection
+from videograph.data.records.cut import Corrections
 from videograph.data.videos import videos_by_stem
 from videograph.tasks.requests.summarize_video import SummarizeVideo
 
@@ -23,10 +24,12 @@ def main() -> None:
     videos = videos_by_stem(flags.videos)
     rows: dict[str, list[tuple[float, float, bool]]] = {}
     for annotation in read_annotations(flags.annotations):
-        plain = SummarizeVideo(video=videos[annotation.vid], length="10s")
-        full = plain.clone(query=annotation.query).selection()
+        video = videos[annotation.vid]
+        plain = SummarizeVideo(video=video, length="10s")
+        source = str(video.absolute()), content_hash(video, Path(plain.cache)), Corrections()
+        full = plain.clone(query=annotation.query).chooser(*source)
         variants = {
-            "no query": plain.selection(),
+            "no query": plain.chooser(*source),
             "query guide": full.clone(query=""),
             "both": full,
         }
@@ -34,7 +37,7 @@ def main() -> None:
             raise SystemExit(1)
         windows = np.reshape(annotation.windows, (-1, 2))  # type: ignore[arg-type]
         for name, task in variants.items():
-            chosen = task.entry.load(Selection)
+            chosen = task.load()
             ends = np.minimum(chosen.end_seconds, windows[:, 1:])
             inside = (ends - np.maximum(chosen.start_seconds, windows[:, :1])).clip(min=0).sum()
             rows.setdefault(name, []).append((inside, chosen.duration_seconds, len(windows) > 0))

@@ -1,65 +1,56 @@
 """Writing files so that they appear whole or not at all, even if the process is killed."""
 
-import fcntl
 import os
 import re
-import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from videograph.data.access import EVERYONE, Readers
 from videograph.data.errors import InputError
-
-_SCRATCH_LOCK = re.compile(r"\.partial-[0-9a-f]{32}\.lock")
+from videograph.data.locks import claim, sweep
 
 
 @contextmanager
 def scratch_folder(root: Path) -> Iterator[Path]:
-    """A hidden folder in `root`. Its owner holds a lock, so `sweep` can tell when it is dead."""
-    root.mkdir(parents=True, exist_ok=True)
+    """A hidden, private folder in `root`. If its owner is killed, a later `sweep` removes it."""
     sweep(root)
-    while True:
-        marker = root / f".partial-{uuid.uuid4().hex}.lock"
-        with marker.open("xb") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            if not marker.exists():  # swept in the moment before it was locked
-                continue
-            try:
-                marker.with_suffix("").mkdir()
-                yield marker.with_suffix("")
-            finally:
-                _remove_scratch(marker)
-            return
-
-
-def sweep(root: Path) -> None:
-    """Removes the scratch folders that killed processes left in `root`."""
-    with suppress(FileNotFoundError, NotADirectoryError):
-        for name in filter(_SCRATCH_LOCK.fullmatch, os.listdir(root)):  # noqa: PTH208 (faster)
-            with suppress(OSError), (root / name).open("r+b") as lock:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                _remove_scratch(root / name)
-
-
-def _remove_scratch(marker: Path) -> None:
-    shutil.rmtree(marker.with_suffix(""), ignore_errors=True)
-    if not marker.with_suffix("").exists():
-        marker.unlink(missing_ok=True)
+    with claim(root, uuid.uuid4().hex) as scratch:
+        assert scratch
+        scratch.mkdir(0o700)
+        yield scratch
 
 
 @contextmanager
-def atomic_path(path: Path, scratch_root: Path | None = None) -> Iterator[Path]:
+def atomic_path(
+    path: Path, scratch_root: Path | None = None, readers: Readers = EVERYONE
+) -> Iterator[Path]:
     """Yields a path in an empty scratch folder. It replaces `path` if the block succeeds."""
     with scratch_folder(scratch_root or path.parent) as scratch:
         yield scratch / "draft"
+        readers.restrict(scratch / "draft")
         path.parent.mkdir(parents=True, exist_ok=True)
         (scratch / "draft").replace(path)
 
 
-def write_text(path: Path, text: str, scratch_root: Path | None = None) -> None:
-    with atomic_path(path, scratch_root) as draft:
+def write_text(
+    path: Path, text: str, scratch_root: Path | None = None, readers: Readers = EVERYONE
+) -> None:
+    with atomic_path(path, scratch_root, readers) as draft:
         draft.write_text(text, "utf-8", errors="replace")
+
+
+@contextmanager
+def folder_unless_unused(folder: Path) -> Iterator[None]:
+    """The folders that the block made on the way to this one go again, if they stay empty."""
+    missing = [path for path in (folder, *folder.parents) if not path.exists()]
+    try:
+        yield
+    finally:
+        with suppress(OSError):
+            for path in missing:
+                path.rmdir()
 
 
 def check_writable(folder: Path, flag: str) -> None:

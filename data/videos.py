@@ -63,9 +63,14 @@ def video_names(
             elif entry.is_symlink() and not os.path.exists(entry):  # noqa: PTH110
                 if not is_clutter_folder(f"{above}/{name}"):
                     unreachable.append(name)
-            elif name.lower().endswith(VIDEO_SUFFIXES) and (not include or _matches(name, include)):
+            elif name.lower().endswith(VIDEO_SUFFIXES) and is_chosen(name, include, ()):
                 names.append(name)
     return sorted({*names, *unreachable} - proxies_among(names))
+
+
+def is_chosen(name: str, include: Sequence[str], exclude: Sequence[str]) -> bool:
+    """Whether a video's path passes the user's patterns."""
+    return not _matches(name, exclude) and (not include or _matches(name, include))
 
 
 def find_videos(folder: Path) -> list[Path]:

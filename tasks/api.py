@@ -1,20 +1,22 @@
-"""The Python API. It runs the same tasks as the commands, in the caller's process."""
+"""The Python API. It runs the same tasks as the commands, from the caller's process."""
 
-import os
-from collections.abc import Sequence
+import inspect
+from collections.abc import Callable, Mapping
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, Unpack
 
-from videograph.data.errors import EMPTY_QUERY, InputError
 from videograph.pipeline.exports.matches import Match
-from videograph.tasks.requests.find_moments import FindMoments
-from videograph.tasks.requests.running import build_quietly, fresh_tasks
-from videograph.tasks.requests.summarize_video import SummarizeVideo
-from videograph.tasks.stages.base import Request
+from videograph.pipeline.option_types import AnyPath, options_of, task_values
+from videograph.pipeline.options import FindArguments, Query, SummarizeArguments, VideoPath
+from videograph.tasks.catalogue import make_request
+from videograph.tasks.progress import showing_progress
+from videograph.tasks.requests.summarize_folder import SummarizeFolder, VideosFailedError
+from videograph.tasks.running import build_here, fresh_tasks
+from videograph.tasks.settings import applicable, read_settings
 
-AnyPath = str | os.PathLike[str]
-Range = tuple[float, float]
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 @dataclass(frozen=True)
@@ -34,53 +36,70 @@ class SummaryResult:
     scores: list[float]  # two a second
     damage: str | None
     files: dict[str, Path]  # by the format's name
+    notices: list[str]  # the corrections that applied, and the edited files that were kept
 
 
+@dataclass(frozen=True)
+class FolderVideo:
+    video: Path
+    status: str  # done, unchanged or failed
+    results: Path | None  # the folder with its files
+    cause: str | None  # of its failure
+
+
+@dataclass(frozen=True)
+class FolderResult:
+    folder: Path
+    videos: list[FolderVideo]
+    index: Path  # index.html, with index.json beside it
+    notices: list[str]
+
+    @property
+    def failed(self) -> list[FolderVideo]:
+        return [video for video in self.videos if video.status == "failed"]
+
+
+@dataclass(frozen=True)
+class DryRun:
+    would_do: list[str]  # for a folder, its videos; for one video, its stages and formats
+
+
+def _documenting(arguments: type) -> Callable[[Function], Function]:
+    """Shows each option to `help` and `inspect.signature`, as type checkers already see them."""
+
+    def document(function: Function) -> Function:
+        options, signature = options_of(arguments).values(), inspect.signature(function)
+        *positional, _ = signature.parameters.values()
+        keywords = [
+            inspect.Parameter(option.name, inspect.Parameter.KEYWORD_ONLY, default=None)
+            for option in options
+        ]
+        function.__signature__ = signature.replace(parameters=positional + keywords)  # type: ignore[attr-defined]
+        lines = [f"{option.name}: {option.description}" for option in options]
+        function.__doc__ = "\n".join([inspect.cleandoc(function.__doc__ or ""), *lines])
+        return function
+
+    return document
+
+
+@_documenting(SummarizeArguments)
 @fresh_tasks()
-def summarize(
-    video: AnyPath,
-    *,
-    query: str | None = None,
-    length: str = "15%",
-    formats: Sequence[str] = (),
-    out: AnyPath = "summaries",
-    keep: Sequence[Range] = (),
-    drop: Sequence[Range] = (),
-    audio_track: int | None = None,
-    guide: str | None = None,
-    title: str | None = None,
-    captions: AnyPath | None = None,
-    checkpoint: AnyPath | None = None,
-    cache: AnyPath | None = None,
-    device: str = "auto",
-    force: bool = False,
-) -> SummaryResult:
-    """Summarizes one video, as `videograph summarize` does. Ranges are in seconds.
+def summarize(video: AnyPath, **options: Unpack[SummarizeArguments]) -> SummaryResult | Any:
+    """Summarizes a video or a folder, as `videograph summarize` does.
 
-    Raises `InputError` for a bad file or setting, and `ModelError` for a model or device.
+    Gives a `SummaryResult` for a video, a `FolderResult` for a folder, and a `DryRun` for a dry
+    run. Raises `InputError` for a bad file or option, and `ModelError` for a model or device. In a
+    folder, a bad file is listed in the result instead.
+
+    video: the path of a video, or of a folder of them
     """
-    if query == "":
-        raise InputError(EMPTY_QUERY)
-    kept, dropped = (",".join(f"{a:f}-{b:f}" for a, b in ranges) for ranges in (keep, drop))
-    request = _built(
-        SummarizeVideo,
-        video=video,
-        query=query,
-        length=str(length),
-        formats=formats if isinstance(formats, str) else ",".join(formats),
-        out=out,
-        keep=kept,
-        drop=dropped,
-        audio_track=audio_track,
-        guide=guide,
-        title=title,
-        captions=captions,
-        checkpoint=checkpoint,
-        cache=cache,
-        device=device,
-        force=force,
-    )
-    summary = request.repaired_summary()
+    request = _run("SummarizeVideo", (VideoPath, SummarizeArguments), {"video": video, **options})
+    if isinstance(request, SummarizeFolder):
+        return DryRun(list(request.stale)) if request.dry_run else _folder_result(request)
+    if request.dry_run:
+        return DryRun(request.would_make())
+    request.mention_earlier_work()
+    summary = request.work().summary()
     return SummaryResult(
         summary.source,
         summary.timeline.duration_seconds,
@@ -90,38 +109,51 @@ def summarize(
         summary.scores.values.tolist(),
         summary.timeline.damage or None,
         request.files(),
+        request.notices,
     )
 
 
+@_documenting(FindArguments)
 @fresh_tasks()
-def find(
-    path: AnyPath,
-    query: str,
-    *,
-    top: int = 10,
-    clips: AnyPath | None = None,
-    checkpoint: AnyPath | None = None,
-    cache: AnyPath | None = None,
-    device: str = "auto",
-) -> list[Match]:
-    """The best moments in a video or a folder, best first. No match gives an empty list.
+def find(path: AnyPath, query: str, **options: Unpack[FindArguments]) -> list[Match]:
+    """Gives the best moments, best first, as `videograph find` does. No match is an empty list.
 
-    Raises as `summarize` does, also for a folder's first unreadable video.
+    Raises as `summarize` does, also for an unreadable video in a folder.
+
+    path: a video, or a folder of them
+    query: what to find, in English
     """
-    options = {
-        "top": top,
-        "clips": clips,
-        "checkpoint": checkpoint,
-        "cache": cache,
-        "device": device,
-    }
-    request: FindMoments = _built(FindMoments, video=path, query=query, **options)
-    return request.matches()
+    given = {"video": path, "query": query, **options}
+    request = _run("FindMoments", (VideoPath, Query, FindArguments), given)
+    return list(request.with_repairs(request.matches))
 
 
-def _built(kind: type[Request], **options: Any) -> Any:
-    request = kind(**{name: value for name, value in options.items() if value is not None})
+def _run(task_name: str, groups: tuple[type, ...], given: Mapping[str, Any]) -> Any:
+    options = options_of(*groups)
+    values = task_values(options, given)
+    if config := values.get("config"):
+        settings = applicable(read_settings(Path(config)), list(options.values()))
+        values = task_values(options, settings) | values
+    request = make_request(task_name, values)
     if not request.complete():
-        build_quietly(request)
+        request.plan()  # so that a wrong option is raised before any work
+        display = nullcontext() if values.get("quiet", True) else showing_progress(request)
+        with display, suppress(VideosFailedError):
+            build_here([request])
         request.trim_cache()
+    if request.json:
+        print(request.outcome())
     return request
+
+
+def _folder_result(request: SummarizeFolder) -> FolderResult:
+    videos = [
+        FolderVideo(
+            Path(request.folder, state.name),
+            request.verdict(state),
+            Path(request.out, state.results) if state.results else None,
+            state.details.get("cause"),
+        )
+        for state in request.states()
+    ]
+    return FolderResult(Path(request.folder), videos, request.index_page, request.notices)

@@ -1,6 +1,7 @@
 """The cache: one HDF5 file for each result, named by a key of all that made it."""
 
 import dataclasses
+import errno
 import hashlib
 import io
 import json
@@ -8,25 +9,23 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 import h5py
 import numpy as np
-import platformdirs
 
+from videograph.data.access import EVERYONE, Readers
+from videograph.data.cache.inspection import is_inspecting
 from videograph.data.errors import InputError
 from videograph.data.files import atomic_path
 
 FORMAT = 1
 _CHUNK_BYTES = 1 << 17
+_READ_ERRORS = (OSError, KeyError, ValueError, RuntimeError)  # h5py reports damage as any of these
 
 Record = TypeVar("Record")
-
-
-def default_folder() -> Path:
-    return platformdirs.user_cache_path("videograph") / "results"
 
 
 def make_key(*parts: object) -> str:
@@ -34,7 +33,7 @@ def make_key(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
 
 
-class _PatientFile(io.FileIO):
+class _DeferredFailureFile(io.FileIO):
     """Keeps a failed write, as on a full disk, from HDF5, which would crash the process."""
 
     _failure: OSError | None = None
@@ -65,7 +64,7 @@ class EntryWriter:
     """Fills an entry. Small values become JSON attributes, and arrays become datasets."""
 
     def __init__(
-        self, file: h5py.File, stream: _PatientFile, entry: "Entry", scratch: Path
+        self, file: h5py.File, stream: _DeferredFailureFile, entry: "Entry", scratch: Path
     ) -> None:
         self._file, self._stream, self.entry = file, stream, entry
         self.scratch = scratch  # a folder that goes when the entry is done
@@ -107,6 +106,7 @@ class Entry:
     folder: Path
     stage: str
     key: str
+    readers: Readers = field(default=EVERYONE, compare=False)  # of what is written through it
 
     @property
     def path(self) -> Path:
@@ -117,11 +117,17 @@ class Entry:
 
     def beside(self, stage: str) -> "Entry":
         """A second part of this result, which can be evicted alone."""
-        return Entry(self.folder, stage, self.key)
+        return replace(self, stage=stage)
+
+    def for_readers(self, readers: Readers) -> "Entry":
+        return replace(self, readers=readers)
 
     @contextmanager
     def writing(self) -> Iterator[EntryWriter]:
-        with atomic_path(self.path, self.folder) as draft, _PatientFile(draft, "w+") as stream:
+        with (
+            atomic_path(self.path, self.folder, self.readers) as draft,
+            _DeferredFailureFile(draft, "w+") as stream,
+        ):
             try:
                 with h5py.File(stream, "w", libver="v110") as file:
                     file.attrs["format"] = FORMAT
@@ -133,30 +139,55 @@ class Entry:
     def reading(self) -> Iterator[h5py.File]:
         """An entry that is gone or fails its checksums is removed, and reported as damaged."""
         try:
-            # Entries never change once they have their name, so readers need no lock.
-            with h5py.File(self.path, "r", locking=False) as file:
-                with suppress(PermissionError):  # for eviction, whatever the mount does on reads
-                    os.utime(self.path, ns=(time.time_ns(), self.path.stat().st_mtime_ns))
+            with self._open() as file:
+                if not is_inspecting.get():
+                    with suppress(OSError):  # for eviction, whatever the mount does on reads
+                        os.utime(self.path, ns=(time.time_ns(), self.path.stat().st_mtime_ns))
                 yield file
-        except PermissionError:
-            raise
-        except (OSError, KeyError, ValueError, RuntimeError) as error:
-            self.path.unlink(missing_ok=True)
-            raise DamagedEntryError(self) from error
+        except _READ_ERRORS as error:
+            if _is_machine_fault(error) or self._is_whole():
+                raise
+            raise self._discarded() from error
 
     def save(self, record: object) -> None:
         with self.writing() as writer:
             writer.put_record(record)
 
     def load(self, kind: type[Record]) -> Record:
-        fields = dataclasses.fields(kind)  # type: ignore[arg-type]
+        """A field that an older entry lacks takes its default."""
+        names = [field.name for field in dataclasses.fields(kind)]  # type: ignore[arg-type]
         with self.reading() as file:
-            values = {
-                f.name: file[f.name][()] if f.name in file else json.loads(file.attrs[f.name])
-                for f in fields
-                if f.default is dataclasses.MISSING or f.name in file.attrs
-            }
-        return kind(**values)
+            values = {name: file[name][()] for name in names if name in file}
+            values |= {name: json.loads(file.attrs[name]) for name in names if name in file.attrs}
+        try:
+            return kind(**values)
+        except TypeError as error:  # it lacks a field that has no default
+            raise self._discarded() from error
+
+    def _open(self) -> h5py.File:
+        return h5py.File(self.path, "r", locking=False)  # entries never change once they are named
+
+    def _is_whole(self) -> bool:
+        """Reads all of it, to tell its own damage from an error in the code that was reading it."""
+        try:
+            with self._open() as file:
+                list(map(json.loads, map(str, file.attrs.values())))
+                for name in file:
+                    for chunk in file[name].iter_chunks() if file[name].size else ():
+                        file[name][chunk]
+        except _READ_ERRORS as error:
+            return _is_machine_fault(error)
+        return True
+
+    def _discarded(self) -> "DamagedEntryError":
+        if not is_inspecting.get():
+            self.path.unlink(missing_ok=True)
+        return DamagedEntryError(self)
+
+
+def _is_machine_fault(error: Exception) -> bool:
+    """Such as too many open files, or no permission. HDF5's own findings have no error number."""
+    return isinstance(error, OSError) and error.errno not in (None, errno.ENOENT)
 
 
 class DamagedEntryError(InputError):

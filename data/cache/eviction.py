@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from videograph.data.errors import InputError
-from videograph.data.files import sweep
+from videograph.data.locks import sweep
 
-DEFAULT_LIMIT = "20GB"
-_OURS = re.compile(r"[a-z]+/[0-9a-f]{2}/[0-9a-f]{32}\.v\d+(\.h5)?")
+_OURS = re.compile(r"[^/]+/[0-9a-f]{2}/[0-9a-f]{32}\.v\d+(\.h5)?")
 _SIZE_UNITS = {"b": 1, "kb": 10**3, "mb": 10**6, "gb": 10**9, "tb": 10**12}
 _AGE_UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 

@@ -43,6 +43,7 @@ class Captioner:
             "model.safetensors",
         ),
     )
+    identity = source.identity
     side = 512
 
     def __init__(self, backend: Backend) -> None:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 FORMAT = 1
 SHIPPED = Path(__file__).parent.parent / "weights"
-_NETWORK_VERSION = 1  # of the code, so that a converted copy is never stale
+_NETWORK_VERSION = 1  # of the networks' code: raise it when their arithmetic changes
 
 Config = TypeVar("Config")
 
@@ -59,6 +59,11 @@ class Checkpoint(ABC, Generic[Config]):
         header = {"format": FORMAT, "config": vars(config), "features": features}
         return save(dict(weights), {cls.header: json.dumps(header | {"training": training})})
 
+    @property
+    def identity(self) -> str:
+        """Changes whenever the network's outputs would."""
+        return f"{self.digest} {_NETWORK_VERSION}"
+
     @abstractmethod
     def untrained(self) -> "nn.Module": ...
 
@@ -79,8 +84,7 @@ class Checkpoint(ABC, Generic[Config]):
 
     @cache  # noqa: B019 (a process loads each network once, and keeps it)
     def runner(self, device: str) -> Runner:
-        identity = f"{self.digest} {_NETWORK_VERSION}"
-        network = Network(self.header, identity, self.build, self.input_shapes())
+        network = Network(self.header, self.identity, self.build, self.input_shapes())
         return network.load(Backend(device, "fp32"))
 
     @classmethod

@@ -29,7 +29,7 @@ def as_document(summary: Summary) -> dict[str, Any]:
         },
         "query": summary.query,
         "keywords": summary.keywords,
-        "duration": round(summary.selection.duration_seconds, 6),
+        "duration": round(summary.cut.duration_seconds, 6),
         "shots": [
             {
                 "start": round(start, 6),

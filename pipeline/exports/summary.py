@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from videograph.data.cache.entries import Entry
+from videograph.data.records.cut import Cut
 from videograph.data.records.search import Moments
-from videograph.data.records.summary import Scores, Selection
+from videograph.data.records.summary import Scores
 from videograph.data.records.video import SAMPLES_PER_SECOND, Timeline, VideoInfo
 from videograph.data.records.vision import Keywords, Regions
 from videograph.pipeline.summary.footage import BLANK_FLATNESS
@@ -27,7 +29,7 @@ class Summary:
     regions: Regions
     all_keywords: Keywords
     scores: Scores
-    selection: Selection
+    cut: Cut
     shot_edges: np.ndarray
     frames: Entry
     moments: Moments | None
@@ -40,9 +42,16 @@ class Summary:
     @property
     def shots(self) -> list[tuple[float, float, float]]:
         """Start, end and score."""
-        chosen = self.selection
-        columns = chosen.start_seconds, chosen.end_seconds, chosen.scores
-        return list(zip(*(column.tolist() for column in columns), strict=True))
+        return [(piece.start_seconds, piece.end_seconds, piece.score) for piece in self.cut.pieces]
+
+    def index_details(self) -> dict[str, Any]:
+        """What a folder's index says of the video."""
+        return {
+            "duration": self.timeline.duration_seconds,
+            "summary_duration": round(self.cut.duration_seconds, 3),
+            "keywords": self.keywords,
+            "damage": self.timeline.damage or None,
+        }
 
     def keyframe(self, start: float, end: float) -> int:
         """A shot's best sample: if possible, one that the detector saw and that has movement."""

@@ -53,7 +53,7 @@ class _Cut:
 def write_summary(summary: Summary, target: Path, progress: Progress) -> None:
     names = [summary.name_of(start, end) for start, end, _ in summary.shots]
     source = summary.source, summary.info, summary.timeline
-    export_video(*source, summary.selection, target, progress, names)
+    export_video(*source, Selection(*np.array(summary.shots).T), target, progress, names)
 
 
 def write_clips(summary: Summary, target: Path, progress: Progress) -> None:

@@ -12,10 +12,11 @@ from itertools import groupby, pairwise
 import numpy as np
 
 from videograph.data.errors import InputError
+from videograph.data.records.cut import Corrections
 from videograph.data.records.summary import Scores, Selection
 from videograph.data.records.video import Timeline
 from videograph.data.records.vision import FrameEmbeddings, Shots
-from videograph.pipeline.summary.corrections import Corrections
+from videograph.pipeline.summary.corrections import corrected
 from videograph.pipeline.summary.focus import Focus
 from videograph.pipeline.summary.footage import BLANK_FLATNESS, Footage
 
@@ -68,9 +69,12 @@ def select_shots(
     appeal = _appeal(footage, step_scores, timeline.changed[footage.sample_of_step])
     if focus:
         footage, appeal = focus.applied(footage, appeal)
-    footage, kept = (corrections or Corrections([], [])).applied(footage)
+    corrections = corrections or Corrections()
+    footage, kept = corrected(footage, corrections)
     spans = [_Span(first, stop, 0, Grade.FRESH) for first, stop in kept]
     budget = budget_seconds - sum(footage.seconds(*edges) for edges in kept)
+    if corrections.is_inherited and budget <= (1 - MIN_FILL) * budget_seconds + _TOLERANCE:
+        budget = 0  # it is a whole summary already
     usable = [edges for edges in pairwise(footage.shot_edges) if footage.usable[edges[0]]]
     if budget >= sum(footage.seconds(*edges) for edges in usable) - _TOLERANCE:
         spans += [_Span(first, stop, 0, Grade.FRESH) for first, stop in usable]

@@ -1,36 +1,67 @@
-"""The Luigi graph, the `videograph` command, and the Python API."""
+"""Turns videos into short, watchable summaries, and finds moments in them from a sentence.
 
+The API and the Luigi tasks are imported on first use, which keeps `videograph --help` quick.
+"""
+
+import sys
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from videograph.data.errors import InputError
 from videograph.models.errors import ModelError
-from videograph.tasks.defaults import apply_under_luigi_command
+from videograph.tasks.catalogue import TASK_MODULES, task_class
+
+__all__ = [
+    "DryRun",
+    "EvaluateMoments",
+    "EvaluateSummary",
+    "FindMoments",
+    "FolderResult",
+    "FolderVideo",
+    "InputError",
+    "Match",
+    "ModelError",
+    "Shot",
+    "SummarizeFolder",
+    "SummarizeVideo",
+    "SummaryResult",
+    "TrainMoments",
+    "TrainSummary",
+    "find",
+    "summarize",
+]
 
 if TYPE_CHECKING:
     from videograph.pipeline.exports.matches import Match
-    from videograph.tasks.api import Shot, SummaryResult, find, summarize
+    from videograph.tasks.api import (
+        DryRun,
+        FolderResult,
+        FolderVideo,
+        Shot,
+        SummaryResult,
+        find,
+        summarize,
+    )
+    from videograph.tasks.requests.find_moments import FindMoments
+    from videograph.tasks.requests.summarize_folder import SummarizeFolder
+    from videograph.tasks.requests.summarize_video import SummarizeVideo
+    from videograph.tasks.research.evaluate_moments import EvaluateMoments
+    from videograph.tasks.research.evaluate_summary import EvaluateSummary
+    from videograph.tasks.research.train_moments import TrainMoments
+    from videograph.tasks.research.train_summary import TrainSummary
+else:
 
-__all__ = ["InputError", "Match", "ModelError", "Shot", "SummaryResult", "find", "summarize"]
-
-_TASKS = {
-    "SummarizeVideo": "videograph.tasks.requests.summarize_video",
-    "SummarizeFolder": "videograph.tasks.requests.summarize_folder",
-    "FindMoments": "videograph.tasks.requests.find_moments",
-    "TrainSummary": "videograph.tasks.research.train_summary",
-    "EvaluateSummary": "videograph.tasks.research.evaluate_summary",
-    "TrainMoments": "videograph.tasks.research.train_moments",
-    "EvaluateMoments": "videograph.tasks.research.evaluate_moments",
-}
-
-
-def __getattr__(name: str) -> Any:
-    """Imports the tasks and the API on first use, which keeps `videograph --help` quick."""
-    if name not in (*_TASKS, *__all__):
+    def __getattr__(name: str) -> object:
+        if name in TASK_MODULES:
+            return task_class(name)
+        if name in __all__:
+            return getattr(import_module("videograph.tasks.api"), name)
         raise AttributeError(f"module 'videograph' has no attribute {name!r}")
-    return getattr(import_module(_TASKS.get(name, "videograph.tasks.api")), name)
 
 
-if apply_under_luigi_command():
-    for _module in _TASKS.values():
-        import_module(_module)
+if "luigi.cmdline" in sys.modules:
+    from videograph.tasks.cli.luigi_command import apply_if_named
+
+    if apply_if_named():
+        for _name in TASK_MODULES:
+            task_class(_name)

@@ -3,12 +3,12 @@
 from collections import Counter
 from pathlib import Path
 
-from videograph.data.cache.entries import default_folder
 from videograph.data.cache.eviction import cached_files, format_size, parse_age, parse_size, prune
+from videograph.pipeline.options import DEFAULT_CACHE
 
 
 def cache_command(cache: str = "", max_size: str = "", older_than: str = "") -> str:
-    folder = Path(cache).expanduser() if cache else default_folder()
+    folder = Path(cache or DEFAULT_CACHE)
     lines = [str(folder)]
     if max_size or older_than:
         size = parse_size(max_size, "--max-size") if max_size else float("inf")

@@ -5,173 +5,188 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import luigi
-
+from videograph.data.access import Readers
 from videograph.data.cache.content import content_hash
 from videograph.data.cache.entries import Entry, make_key
 from videograph.data.errors import InputError
 from videograph.data.files import check_replaceable, check_writable, write_text
 from videograph.data.records.search import Ranking
-from videograph.data.records.video import SAMPLES_PER_SECOND, Timeline, VideoInfo
+from videograph.data.records.video import SAMPLES_PER_SECOND
+from videograph.data.results.folder import ResultFolder
+from videograph.data.results.receipt import Receipt
 from videograph.data.videos import find_videos
 from videograph.models.qd_detr.checkpoint import MomentCheckpoint
 from videograph.pipeline.exports import matches, pages, stills, video
-from videograph.pipeline.exports.folder import ResultFolder
 from videograph.pipeline.exports.matches import Match
 from videograph.pipeline.media.probe import check_readable
-from videograph.pipeline.search import moments as search
-from videograph.pipeline.search import ranking as library
-from videograph.pipeline.vision.encoders import clip_on
-from videograph.tasks.stages.base import Request, Stage
-from videograph.tasks.stages.matching import (
-    EmbeddedVideo,
-    embedding_kind,
-    encoded_query,
-    match_settings,
-)
-from videograph.tasks.stages.parameters import CountParameter, PathParameter
-from videograph.tasks.stages.vision import EmbedGlances, Probe, SampleFrames
+from videograph.pipeline.media.toolchain import check_toolchain
+from videograph.pipeline.options import Query, SearchOptions, VideoPath
+from videograph.pipeline.search import moments, ranking
+from videograph.pipeline.search.clips import clean_query
+from videograph.tasks.errors import MACHINE_FAULTS, USER_ERRORS, describe
+from videograph.tasks.parameters import with_options
+from videograph.tasks.requests.base import Request
+from videograph.tasks.running import announce, build_here
+from videograph.tasks.stages.base import Stage, stages_behind, stages_in
+from videograph.tasks.stages.matching import EmbeddedVideo, choose_finder, encoded_query
+from videograph.tasks.stages.vision import Probe, SampleFrames
 
 
+@with_options(VideoPath, Query, SearchOptions)
 class FindMoments(Request):
-    video = PathParameter(description="a video, or a folder of them")
-    query = luigi.Parameter(default="", description="what to find, in English")
-    top = CountParameter(default=10, description="how many moments to list")
-    json = luigi.BoolParameter(description="print JSON")
-    clips = PathParameter(default="", description="also write each moment as a video, here")
-    page = PathParameter(default="", description="also write a page of the matches, here")
-    checkpoint = PathParameter(default="", description="ours or a published QD-DETR")
-
     activity, cost = "Searching", 3
-    _salvaged: dict[Path, EmbedGlances] | None = None  # after a failure, the videos that are left
 
-    def plan(self) -> list[Any]:
+    def check(self) -> None:
         self.check_settings()
+        clean_query(self.query)
         if self.top < 1:
             raise InputError("--top is too small; give 1 or more")
         if self.clips:
             check_writable(Path(self.clips), "--clips")
         check_replaceable(self.page, "--page", pages.MARK)
-        if self._entry(self._embedders).exists():
-            return []
-        # Luigi spends milliseconds even on a task that is done.
-        tasks = (task for own in self._embedders.values() for task in (own, *own.inputs()))
-        return [task for task in tasks if not task.complete()]
 
-    def upstream(self) -> list[Stage]:
-        return [task for own in self._embedders.values() for task in (own, *own.upstream())]
+    def plan(self) -> list[Any]:
+        """Luigi gives up on a task when one of its inputs fails, so a folder's are run here."""
+        self.check()
+        stages = self._missing_stages(list(self._videos.values()))
+        if stages or self.clips:
+            check_toolchain(needs_encoder=bool(self.clips))
+        return [] if Path(self.video).is_dir() else stages
+
+    def upstream(self) -> list[Stage[Any]]:
+        return stages_behind(list(stages_in(list(self._videos.values()))))
 
     def is_done(self) -> bool:
-        if not self._entry(self._embedders).exists():
+        if not self._entry(self._videos).exists():
             return False
-        found = self.matches()
-        page = Path(self.page)
+        found, page = self.matches(), Path(self.page)
         if self.page and not (
             page.exists() and page.read_bytes() == self._page(found).encode(errors="replace")
         ):
             return False
-        return not self.clips or not self._clip_folder(found).stale_names()
+        return not (self.clips and self._clip_folder().stale_names(self._clip_keys(found)))
 
     def finish(self) -> None:
-        found = self.matches()
-        if self.page:
-            write_text(Path(self.page), self._page(found))
-        if not self.clips or not found:
-            return
-        folder = self._clip_folder(found)
-        stale = folder.stale_names()
-        for source in self._embedders:
-            folder.check_spares(source)
-        with folder.publishing() as drafts:
-            for match in (match for match in found if match.clip_name in stale):
-                embedder = self._embedders[match.video]
-                info = embedder.clone(Probe).entry.load(VideoInfo)
-                timeline = embedder.clone(SampleFrames).entry.load(Timeline)
-                selection = match.selection(timeline)
-                video.export_video(match.video, info, timeline, selection, drafts / match.clip_name)
-
-    def salvage(self) -> bool:
-        """One bad file does not hide the matches in the rest."""
-        if "_embedders" not in vars(self) or self._entry(self._embedders).exists():
-            return False
-        ready = {path: own for path, own in self._embedders.items() if own.complete()}
-        if not 0 < len(ready) < len(self._embedders):
-            return False
-        self._salvaged = ready
-        self.with_repairs(self.finish)
-        return True
+        self._embed_videos()
+        if len(self._failures) < len(self._videos):
+            found = self.matches()
+            if self.page:
+                readers = Readers.of(match.video for match in found)
+                write_text(Path(self.page), self._page(found), readers=readers)
+            if self.clips:
+                self._write_clips(found)
+            self.has_partial_outcome = True  # one bad file does not hide the matches in the rest
+        if self._failures:
+            *others, last = self._failures.values()
+            for error in others:
+                self.say(describe(error))
+            raise last
 
     def outcome(self) -> str:
-        clips = Path(self.clips) if self.clips else None
+        clips, found = Path(self.clips) if self.clips else None, self.with_repairs(self.matches)
         if self.json:
-            return json.dumps(matches.as_document(self.query, self.matches(), clips))
-        return matches.as_text(self.query, self.matches(), clips)
+            return json.dumps(matches.as_document(self.query, found, clips))
+        return matches.as_text(self.query, found, clips)
 
     def matches(self) -> list[Match]:
-        entry = self._entry(embedders := self._salvaged or self._embedders)
+        videos = {path: video for path, video in self._videos.items() if path not in self._failures}
+        entry = self._entry(videos)
         if not entry.exists():
-            checkpoint, settings = self._finder, self._settings
-            run = checkpoint.runner(self.backend.device)
-            query = encoded_query(clip_on(self.backend), settings["query"])
-            videos = list(map(EmbeddedVideo, embedders.values()))
-            asked = query, checkpoint.typical_query(), self.top
-            entry.save(library.search_library(run, checkpoint.config, videos, *asked))
-        return matches.matches_of(entry.load(Ranking), list(embedders))
+            finder = self._finder
+            run = finder.runner(self.backend.device)
+            query = encoded_query(self.clip, clean_query(self.query))
+            ranked = ranking.search_library(
+                run, finder.config, list(videos.values()), query, finder.typical_query(), self.top
+            )
+            entry.for_readers(Readers.of(videos)).save(ranked)
+        return matches.matches_of(entry.load(Ranking), list(videos))
 
-    def _entry(self, embedders: dict[Path, EmbedGlances]) -> Entry:
-        asked = self._settings["query"], self._settings["finder_weights"], self.top
-        videos = [own.entry.key for own in embedders.values()]
-        key = make_key(search.VERSION, library.VERSION, asked, videos)
-        return Entry(Path(self.cache), "matches", key)
+    def _missing_stages(self, videos: list[EmbeddedVideo]) -> list[Stage[Any]]:
+        if self._entry(self._videos).exists():
+            return []
+        return [stage for stage in stages_in(videos) if not stage.complete()]
+
+    def _embed_videos(self) -> None:
+        if self._entry(self._videos).exists():
+            return
+        announce(stages_in(list(self._videos.values())))
+        for path, embedded in self._videos.items():
+            try:
+                if path not in self._failures:
+                    build_here(stages_in(embedded))
+            except MACHINE_FAULTS:
+                raise
+            except USER_ERRORS as error:
+                self._failures[path] = error
+
+    def _write_clips(self, found: list[Match]) -> None:
+        folder, keys = self._clip_folder(), self._clip_keys(found)
+        stale = folder.stale_names(keys)
+        for match in (match for match in found if match.clip_name in stale):
+            name, frames = match.clip_name, self._videos[match.video].frames
+            folder.check_spares(match.video, [name])
+            info, timeline = frames.clone(Probe).load(), frames.load()
+            with folder.drafting() as drafts:
+                video.export_video(
+                    match.video, info, timeline, match.selection(timeline), drafts / name
+                )
+                folder.publish(drafts, {name: keys[name]}, Readers.of([match.video]), Receipt())
+
+    def _entry(self, videos: dict[Path, EmbeddedVideo]) -> Entry:
+        embedders = [embedded.embedder for embedded in videos.values()]
+        inputs = self.key_of([clean_query(self.query), self._finder, self.top, embedders])
+        return Entry(
+            Path(self.cache), "matches", make_key(moments.VERSION, ranking.VERSION, inputs)
+        )
 
     def _page(self, found: list[Match]) -> str:
         pictures: list[str] = []
         for match in found:
-            embedder = self._embedders[match.video]
-            frames, info = (
-                embedder.clone(SampleFrames).entry,
-                embedder.clone(Probe).entry.load(VideoInfo),
-            )
+            frames = self._videos[match.video].frames
+            aspect_ratio = frames.clone(Probe).load().aspect_ratio
             middle = int(SAMPLES_PER_SECOND * (match.start_seconds + match.end_seconds) / 2)
-            pictures += map(stills.data_url, stills.stills(frames, [middle], info.aspect_ratio))
+            pictures += map(stills.data_url, stills.stills(frames.entry, [middle], aspect_ratio))
         return pages.render(
             "matches.html", query=self.query, matches=list(zip(found, pictures, strict=True))
         )
 
-    def _clip_folder(self, found: list[Match]) -> ResultFolder:
-        keys = {
+    def _clip_folder(self) -> ResultFolder:
+        return ResultFolder(Path(self.clips), Path(self.clips))
+
+    def _clip_keys(self, found: list[Match]) -> dict[str, str]:
+        return {
             match.clip_name: make_key(
                 video.VERSION,
-                self._embedders[match.video].content,
+                self._videos[match.video].frames.entry.key,
                 match.start_seconds,
                 match.end_seconds,
             )
             for match in found
         }
-        return ResultFolder(Path(self.clips), Path(self.clips), keys)
 
     def _content(self, path: Path) -> str:
         try:
-            return content_hash(path, Path(self.cache))
+            if path.is_file():
+                return content_hash(path, Path(self.cache))
         except OSError:
-            return make_key("unreadable", str(path))  # its probe says why, and the rest go on
+            pass
+        return make_key("unreadable", str(path))  # its probe says why, and the rest go on
 
     @cached_property
-    def _settings(self) -> dict[str, str]:
-        return match_settings(self, self.query, self.checkpoint)
+    def _failures(self) -> dict[Path, Exception]:
+        return {}
 
     @cached_property
     def _finder(self) -> MomentCheckpoint:
-        return MomentCheckpoint.choose(self._settings["finder"])
+        return choose_finder(self, self.checkpoint)
 
     @cached_property
-    def _embedders(self) -> dict[Path, EmbedGlances]:
-        kind, place = embedding_kind(self._finder.features["framing"]), Path(self.video)
+    def _videos(self) -> dict[Path, EmbeddedVideo]:
+        framing, place = self._finder.features["framing"], Path(self.video)
         paths = find_videos(place) if place.is_dir() else [place]
         if not paths:
             raise InputError(f"there are no videos in {self.video!r}; check the path")
         if not place.is_dir():
             check_readable(place)
-        return {
-            path: self.clone(kind, video=str(path), content=self._content(path)) for path in paths
-        }
+        frames = (self.clone(SampleFrames, video=str(p), content=self._content(p)) for p in paths)
+        return {Path(stage.video): EmbeddedVideo.of(stage, framing) for stage in frames}

@@ -1,199 +1,209 @@
-"""SummarizeFolder: every video under a folder, shared with any other run over it."""
+"""SummarizeFolder: finds a folder's stale videos, has workers do them, and writes the index."""
 
-import json
-import os
-import socket
-import subprocess
 import sys
-import uuid
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import luigi
 
-from videograph.data.cache.entries import make_key
+from videograph.data.access import Readers
 from videograph.data.errors import InputError, SetupError
 from videograph.data.files import check_replaceable, write_text
-from videograph.data.videos import video_names
+from videograph.data.locks import sweep
+from videograph.data.results import index
+from videograph.data.results.archive import DONE, FAILED, VideoState, signature_of
+from videograph.data.results.index import Index
+from videograph.data.results.receipt import RECEIPT
+from videograph.data.videos import is_chosen, video_names
 from videograph.models.runtime.cores import usable_cores
 from videograph.pipeline.exports import pages
-from videograph.pipeline.exports.archive import DONE, FAILED, INDEX, INDEX_PAGE, Archive, Standing
-from videograph.pipeline.exports.formats import parse_formats
-from videograph.pipeline.media import process
-from videograph.tasks.requests.folder_worker import Job, Result, work
-from videograph.tasks.requests.summarize_video import Summarize
-from videograph.tasks.stages.parameters import CountParameter, PathParameter, WordsParameter
+from videograph.pipeline.exports.index_page import render_index
+from videograph.pipeline.options import FolderOptions, FolderPath
+from videograph.tasks.parameters import with_options
+from videograph.tasks.requests.base import FOLDER_PROGRESS
+from videograph.tasks.requests.folder_workers import Orders, work_here, work_in_children
+from videograph.tasks.requests.sharing import scheduler_url
+from videograph.tasks.requests.summarize import Summarize
+from videograph.tasks.requests.video_job import JobResult, has_corrections_of
 
-_EVEN_SHARE = 1 / 8
+_DOMINANT_SHARE = 1 / 8  # of the bytes to be done, in one video
 
 
+class VideosFailedError(InputError):
+    """The run went to its end, and some videos have no results."""
+
+
+@with_options(FolderPath, FolderOptions)
 class SummarizeFolder(Summarize):
-    folder = PathParameter(description="the folder to summarize, with its subfolders")
-    include = WordsParameter(default=(), description="only videos that match these patterns")
-    exclude = WordsParameter(default=(), description="leave out what matches these patterns")
-    processes = CountParameter(default=0, description="videos at once (default: --workers, or 2)")
-    # Runs divide the videos by claiming them, so a central scheduler must let each of them run.
-    runner = luigi.Parameter(default=f"{socket.gethostname()}-{uuid.uuid4().hex[:8]}")
-
-    activity, cost = "Summarizing", 100
+    cost = 100
+    results: dict[str, JobResult] | None = None  # by name, once it has run
 
     def plan(self) -> list[Any]:
         if not Path(self.folder).is_dir():
-            raise InputError(f"{self.folder!r} is not a folder; check the path")
+            raise InputError(f"{self.folder!r} is not a folder; check the path and its drive")
         if self.title or self.captions or self.keep or self.drop:
             raise InputError(
                 "--title, --captions, --keep and --drop are for one video; leave them out"
             )
         self.check_settings()
-        check_replaceable(str(Path(self.out, INDEX)), "--out", '^{"format": [0-9]+, "folder"')
-        check_replaceable(str(Path(self.out, INDEX_PAGE)), "--out", pages.MARK)
+        check_replaceable(str(self.index_path), "--out", index.MARK)
+        check_replaceable(str(self.index_page), "--out", pages.MARK)
         return []
 
     def is_done(self) -> bool:
         if self.dry_run:
             return True
-        standings = self._after or self._before
-        return (
-            not (self.force and not self._after)
-            and all(own.status == DONE for own in standings)
-            and self._index_is_current(standings)
-        )
+        if self.stale and self.results is None:
+            return False
+        earlier = Index.read(self.index_path)
+        updated, absent = self._updated(earlier)
+        is_written = updated == earlier and self.index_page.exists()
+        return is_written and not absent and all(state.status == DONE for state in self.states())
 
     def finish(self) -> None:
-        process.end_with_parent()  # with --workers, Luigi runs this in a child
-        waiting = self._waiting
-        standings = {own.name: own for own in self._before}
-        causes, stop = {}, None
-        for done, result in enumerate(self._results(waiting), start=1):
-            if result.cause:
-                causes[result.name] = result.cause
-                stop = stop or (result.stops_run and result.cause)
-            self.report(min(1, done / len(waiting)))
-            if publish := getattr(self, "set_progress_percentage", None):
-                publish(min(100, 100 * done // len(waiting)))
-        for name in waiting:
-            standings[name] = self.archive.standing(name)
-            if name in causes and standings[name].status != DONE:  # a full disk keeps no record
-                standings[name] = Standing(name, FAILED, {"cause": causes[name]}, False)
-        self._after = list(standings.values())
-        if waiting or not self._index_is_current(self._after):
-            self._write_index(self._after)
-        if stop:
-            raise SetupError(stop)
-        if any(own.status != DONE for own in self._after):
-            raise InputError(f"{self._counts()}; the causes are in {Path(self.out, INDEX_PAGE)}")
+        self.results, machine_fault = {}, ""
+        if self.stale:
+            self.check_ffmpeg(self.asked_formats)
+            sweep(Path(self.out))
+            machine_fault = self._do_stale_videos(self.results)
+        absent = self._write_index()
+        self.has_partial_outcome = self.json
+        if machine_fault:
+            raise SetupError(machine_fault)
+        if absent:
+            raise InputError(
+                f"the drive with {str(absent[0])!r} is absent, so the index keeps its videos; "
+                f"connect it or, if they are gone for good, delete {str(self.index_path)!r}"
+            )
+        if any(state.status != DONE for state in self.states()):
+            raise VideosFailedError(f"{self._counts()}; the causes are in {self.index_page}")
 
     def outcome(self) -> str:
         if self.dry_run:
-            waiting = self._waiting
-            return "\n".join([*waiting, f"{len(waiting)} of {len(self._before)} would be done."])
+            return "\n".join(
+                [*self.stale, f"{len(self.stale)} of {len(self._scan)} would be done."]
+            )
         if self.json:
-            return Path(self.out, INDEX).read_text("utf-8").strip()
-        if not self._waiting and not sys.stdout.isatty():
+            return self.index_path.read_text("utf-8").strip()
+        if not self.stale and not sys.stdout.isatty():
             return ""  # so that cron sends no mail
-        return f"{self._counts()}\n{Path(self.out, INDEX_PAGE)}"
+        return f"{self._counts()}\n{self.index_page}"
 
     def trim_cache(self) -> None:
-        if self._waiting:
+        if self.stale:
             super().trim_cache()
 
-    def salvage(self) -> bool:
-        return bool(self.json and self._after)
-
     @cached_property
-    def archive(self) -> Archive:
-        recipe = make_key(self.folder, self.export_keys(self.selection_for("", "")))
-        return Archive(Path(self.folder), Path(self.out), recipe)
-
-    @cached_property
-    def _before(self) -> list[Standing]:
-        names = video_names(Path(self.folder), self.include, self.exclude)
-        return list(map(self.archive.standing, names))
+    def index_path(self) -> Path:
+        return index.index_path(Path(self.out), self.archive().names.tag)
 
     @property
-    def _waiting(self) -> list[str]:
-        return [own.name for own in self._before if self.force or not own.is_settled]
+    def index_page(self) -> Path:
+        return self.index_path.with_suffix(".html")
 
-    _after: list[Standing] | None = None
+    @cached_property
+    def stale(self) -> dict[str, VideoState]:
+        """The videos that this run is to do, as they were when it began."""
+        return {
+            state.name: state
+            for state in self._scan
+            if self.force
+            or not state.is_settled
+            or (state.status == DONE and not has_corrections_of(self, state))
+        }
+
+    def states(self) -> list[VideoState]:
+        """Of every video that the run covers. A stale one is done only if a worker said so."""
+        finished = {name: result.state for name, result in (self.results or {}).items()}
+        return [
+            finished.get(state.name, VideoState(state.name)) if state.name in self.stale else state
+            for state in self._scan
+        ]
+
+    def verdict(self, state: VideoState) -> str:
+        """One of done, unchanged and failed."""
+        result = (self.results or {}).get(state.name)
+        if state.status != DONE:
+            return FAILED
+        return DONE if result and result.was_exported else "unchanged"
+
+    @cached_property
+    def _scan(self) -> list[VideoState]:
+        archive, names = self.archive(), video_names(Path(self.folder), self.include, self.exclude)
+        return [archive.state(f"{self.folder}/{name}", name, for_index=True) for name in names]
 
     def _counts(self) -> str:
-        counts = Counter(
-            "failed"
-            if now.status != DONE
-            else "unchanged"
-            if then.is_settled and not self.force
-            else "done"
-            for then, now in zip(self._before, self._after or self._before, strict=True)
-        )
-        return ", ".join(f"{counts[kind]} {kind}" for kind in ("done", "unchanged", "failed"))
+        counts = Counter(map(self.verdict, self.states()))
+        return ", ".join(f"{counts[kind]} {kind}" for kind in (DONE, "unchanged", FAILED))
 
-    def _index_is_current(self, standings: list[Standing]) -> bool:
-        path = Path(self.out, INDEX)
-        if not (path.exists() and Path(self.out, INDEX_PAGE).exists()):
-            return False
-        return path.read_text("utf-8") == self.archive.index_text(standings)
+    def _updated(self, earlier: Index) -> tuple[Index, list[Path]]:
+        passes_filters = partial(is_chosen, include=self.include, exclude=self.exclude)
+        return earlier.updated(Path(self.out), Path(self.folder), self.states(), passes_filters)
 
-    def _write_index(self, standings: list[Standing]) -> None:
-        formats = parse_formats(self.formats)
-        page = self.archive.index_page(
-            standings, "report.html" if "report.html" in formats else formats[0]
-        )
-        write_text(Path(self.out, INDEX_PAGE), page)
-        write_text(Path(self.out, INDEX), self.archive.index_text(standings))
+    def _write_index(self) -> list[Path]:
+        """Gives the places whose drive is absent."""
+        earlier = Index.read(self.index_path)
+        updated, absent = self._updated(earlier)
+        if self.stale or updated != earlier or not self.index_page.exists():
+            receipts = (Path(self.out, row.get("results", ""), RECEIPT) for row in updated.videos)
+            readers = Readers.of(path for path in receipts if path.exists())  # it has keywords
+            linked = "report.html" if "report.html" in self.asked_formats else self.asked_formats[0]
+            write_text(self.index_page, render_index(updated, linked), readers=readers)
+            write_text(self.index_path, updated.as_text(), readers=readers)
+        return absent
 
-    def _results(self, names: list[str]) -> Iterator[Result]:
-        if not names:
-            return
-        process.program("ffmpeg")
-        settings = {name: getattr(self, name) for name, _ in Summarize.get_params()}
-        count = min(int(self.processes) or self._usual_processes(names), len(names))
-        job = Job(settings, self.folder, self.archive.recipe, names)
-        yield from work(job) if count == 1 else _in_processes(job, count)
+    def _do_stale_videos(self, results: dict[str, JobResult]) -> str:
+        """Fills in the results. Gives the machine's fault, if one stopped the run."""
+        sizes = {name: _size(f"{self.folder}/{name}") for name in self.stale}
+        total_bytes, done_bytes = sum(sizes.values()), 0
+        current: list[str] = []
+        faults = [""]
 
-    def _usual_processes(self, names: list[str]) -> int:
-        """Much of a short video's work uses one core, so two are done at once.
+        def on_start(name: str) -> None:
+            current.append(name)
+            now = ", ".join(map(repr, dict.fromkeys(current)))
+            line = f"{len(results)} of {len(sizes)} videos done, now {now}"
+            self.trigger_event(FOLDER_PROGRESS, self, line, done_bytes / total_bytes)
+            if self.set_status_message:
+                self.set_status_message(line)
+                self.set_progress_percentage(100 * done_bytes // total_bytes)
+
+        def on_finish(result: JobResult) -> None:
+            nonlocal done_bytes
+            name = result.state.name
+            if result.machine_fault:
+                faults.append(result.machine_fault)
+                return
+            done_bytes += 0 if name in results else sizes[name]
+            # Every worker reports every video. The one that did it knows the most.
+            if name not in results or result.is_first_hand:
+                results[name] = result
+            current[:] = [other for other in current if other != name]
+            for notice in result.notices:
+                self.say(notice)
+
+        options = {name: getattr(self, name) for name, _ in Summarize.get_params()}
+        stamps = {name: state.stamp for name, state in self.stale.items()}
+        orders = Orders(options, self.folder, stamps, scheduler_url(self))
+        if (count := min(self._worker_count(list(sizes.values())), len(sizes))) == 1:
+            work_here(orders, on_start, on_finish)
+        else:
+            work_in_children(orders, count, on_start, on_finish)
+        return faults[-1]
+
+    def _worker_count(self, sizes: list[int]) -> int:
+        """Much of a short video's work uses one core, so by default two are done at once.
 
         Not if one video is so large that it would still run, on half the cores, after the rest.
         """
         workers = int(luigi.interface.core().workers)
-        if workers > 1 or self.backend.device != "cpu" or usable_cores() < 2:
-            return workers
-        sizes = [0]
-        for name in names:
-            with suppress(OSError):
-                sizes.append(Path(self.folder, name).stat().st_size)
-        return 2 if max(sizes) < _EVEN_SHARE * sum(sizes) else 1
+        if self.processes or workers > 1 or self.backend.device != "cpu" or usable_cores() < 2:
+            return self.processes or workers
+        return 2 if max(sizes) < _DOMINANT_SHARE * sum(sizes) else 1
 
 
-def _in_processes(job: Job, count: int) -> Iterator[Result]:
-    """Each process loads the models once, and keeps to its own share of the cores."""
-    reading_end, writing_end = os.pipe()
-    # -P keeps a `data` or `tasks` of the user's, in the working folder, from hiding ours.
-    command = process.tied_to_us(
-        [sys.executable, "-P", "-m", "videograph.tasks.requests.folder_worker"]
-    )
-    threads = str(max(1, usable_cores() // count))
-    environment = os.environ | {"OMP_NUM_THREADS": threads, "OPENBLAS_NUM_THREADS": threads}
-    children = []
-    try:
-        for slot in range(count):
-            child = subprocess.Popen(
-                command, stdin=subprocess.PIPE, stdout=writing_end, env=environment
-            )
-            children.append(child)
-            assert child.stdin is not None
-            with child.stdin as orders:
-                orders.write(json.dumps(vars(job) | {"slot": slot, "slots": count}).encode())
-    finally:
-        os.close(writing_end)
-    try:
-        with os.fdopen(reading_end) as lines:
-            yield from (Result(**json.loads(line)) for line in lines)
-    finally:
-        for child in children:
-            child.kill()
-            child.wait()
+def _size(video: str) -> int:
+    """In bytes, and at least 1."""
+    return int(signature_of(video).partition("-")[0] or 0) or 1

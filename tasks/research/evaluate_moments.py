@@ -18,13 +18,14 @@ from videograph.data.errors import InputError
 from videograph.data.files import check_replaceable, write_text
 from videograph.models.qd_detr.checkpoint import MomentCheckpoint
 from videograph.models.videograph.config import CLIP_WIDTH
+from videograph.pipeline.options import EvaluateMomentsOptions
 from videograph.pipeline.research.moments import evaluation, metrics
 from videograph.pipeline.search import moments as search
 from videograph.pipeline.search.compatibility import check_fits
 from videograph.pipeline.vision.encoders import clip_on
+from videograph.tasks.parameters import with_options
+from videograph.tasks.requests.base import Request
 from videograph.tasks.research.moment_data import MomentDataTask
-from videograph.tasks.stages.base import Request
-from videograph.tasks.stages.parameters import PathParameter
 
 
 @dataclass(frozen=True)
@@ -33,13 +34,8 @@ class _Result:
     lines: str  # the predictions
 
 
+@with_options(EvaluateMomentsOptions)
 class EvaluateMoments(MomentDataTask, Request):
-    annotations = PathParameter(description="a file of queries")
-    checkpoint = PathParameter(default="", description="ours or a published one")
-    predictions = PathParameter(default="", description="write QVHighlights' submission here")
-    submission = PathParameter(default="", description="measure these predictions instead")
-    report_file = PathParameter(default="", description="write the figures here, as JSON")
-
     activity, cost = "Searching", 20
 
     def plan(self) -> list[Any]:
@@ -123,6 +119,6 @@ class EvaluateMoments(MomentDataTask, Request):
             ]
         else:
             framing = self._model.features["framing"]
-            sources = [self._model.digest, self.key_of(self._annotations, framing)]
+            sources = [self._model.identity, self.data_key(self._annotations, framing)]
         key = make_key(evaluation.VERSION, search.VERSION, sources)
         return Entry(Path(self.cache), "evaluations", key)

@@ -13,20 +13,19 @@ from videograph.data.datasets.splits import Fold, make_folds
 from videograph.data.errors import InputError
 from videograph.data.files import check_replaceable, write_text
 from videograph.models.videograph.checkpoint import SummaryCheckpoint
+from videograph.pipeline.options import FoldOptions, ScorerOptions
 from videograph.pipeline.research.summaries import evaluation
 from videograph.pipeline.research.summaries.baselines import BASELINES
 from videograph.pipeline.research.summaries.evaluation import FoldResult
 from videograph.pipeline.summary.compatibility import choose_checkpoint
 from videograph.pipeline.summary.scoring import score_samples
+from videograph.tasks.parameters import with_options
+from videograph.tasks.requests.base import Request
 from videograph.tasks.research.summary_data import DataTask
-from videograph.tasks.stages.base import Request
-from videograph.tasks.stages.parameters import CountParameter, PathParameter
 
 
+@with_options(ScorerOptions)
 class _Evaluation(DataTask):
-    checkpoint = PathParameter(default="", description="test these weights instead of training")
-    baselines = luigi.BoolParameter(description="add random, position, ridge and people")
-
     @cached_property
     def given(self) -> SummaryCheckpoint | None:
         if not self.checkpoint:
@@ -40,7 +39,7 @@ class _Evaluation(DataTask):
 
 class EvaluateFold(_Evaluation):
     positions = luigi.ListParameter(description="of the training, test and validation items")
-    seed = CountParameter()
+    seed = luigi.IntParameter()
     source = luigi.Parameter(description="the key of the features, labels and recipe or weights")
 
     activity, cost = "Training and testing", 200
@@ -80,14 +79,8 @@ class EvaluateFold(_Evaluation):
         self.entry.save(result)
 
 
+@with_options(FoldOptions)
 class EvaluateSummary(_Evaluation, Request):
-    splits = PathParameter(default="", description="a JSON or YAML split file")
-    setting = luigi.Parameter(default="standard", description="standard, augmented or transfer")
-    fold = CountParameter(default=0, description="run only this fold, counting from 1")
-    seeds = CountParameter(default=1, description="how many times to train each fold")
-    report_file = PathParameter(default="", description="write the figures here, as JSON")
-    scores_file = PathParameter(default="", description="write the test videos' scores here")
-
     def plan(self) -> list[Any]:
         self.check_settings()
         check_replaceable(self.report_file, "--report", '"scorers"')
@@ -113,7 +106,7 @@ class EvaluateSummary(_Evaluation, Request):
         if self.seeds < 1:
             raise InputError("--seeds is 0; give 1 or more")
         if self.given:
-            source = make_key(self.given.digest, self.corpus.key(self.config))
+            source = make_key(self.given.identity, self.corpus.key(self.config))
         else:
             self.check_trainable()
             source = self.training_key()

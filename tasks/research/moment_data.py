@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
-import luigi
 import numpy as np
 
 from videograph.data.cache.content import content_hash
@@ -14,21 +14,18 @@ from videograph.data.datasets.moments import Annotation
 from videograph.data.errors import InputError
 from videograph.data.videos import videos_by_stem
 from videograph.models.videograph.config import CLIP_WIDTH
+from videograph.pipeline.options import MomentDataOptions
 from videograph.pipeline.research.moments.evaluation import Case
 from videograph.pipeline.search.clips import Clips, Query
 from videograph.pipeline.vision.encoders import clip_on
-from videograph.tasks.stages.base import AnalysisTask
-from videograph.tasks.stages.matching import EmbeddedVideo, embedding_kind
-from videograph.tasks.stages.parameters import PathParameter, PathsParameter
-from videograph.tasks.stages.vision import EmbedGlances
+from videograph.tasks.parameters import with_options
+from videograph.tasks.stages.base import AnalysisTask, Stage
+from videograph.tasks.stages.matching import EmbeddedVideo
+from videograph.tasks.stages.vision import SampleFrames
 
 
+@with_options(MomentDataOptions)
 class MomentDataTask(AnalysisTask):
-    videos = PathsParameter(default=(), description="folders of videos, named by their vid")
-    features = PathsParameter(default=(), description="folders of features, one a stream")
-    query_features = PathParameter(default="", description="a folder of the queries' features")
-    domain = luigi.Parameter(default="", description="use only annotations of this domain")
-
     def read(self, path: str) -> list[Annotation]:
         annotations = moments.read_annotations(Path(path))
         kept = [own for own in annotations if self.domain in ("", own.domain)]
@@ -36,15 +33,17 @@ class MomentDataTask(AnalysisTask):
             raise InputError(f"{path!r} has nothing in the domain {self.domain!r}; check --domain")
         return kept
 
-    def embedder(self, video: Path, framing: str) -> EmbedGlances:
+    def embedded(self, video: Path, framing: str) -> EmbeddedVideo:
         content = content_hash(video, Path(self.cache))
-        return self.clone(embedding_kind(framing), video=str(video), content=content)
+        return EmbeddedVideo.of(
+            self.clone(SampleFrames, video=str(video), content=content), framing
+        )
 
-    def video_tasks(self, annotations: Sequence[Annotation], framing: str) -> list[EmbedGlances]:
+    def video_tasks(self, annotations: Sequence[Annotation], framing: str) -> list[Stage[Any]]:
         sources = map(self._source, dict.fromkeys(own.vid for own in annotations))
-        return [self.embedder(source, framing) for source in sources if isinstance(source, Path)]
+        return [self.embedded(path, framing).embedder for path in sources if isinstance(path, Path)]
 
-    def key_of(self, annotations: Sequence[Annotation], framing: str) -> str:
+    def data_key(self, annotations: Sequence[Annotation], framing: str) -> str:
         """Changes with any label, video or feature file."""
         sources = map(self._source, dict.fromkeys(own.vid for own in annotations))
         files = [path for s in sources if isinstance(s, list) for stream in s for path in stream]
@@ -102,7 +101,7 @@ class MomentDataTask(AnalysisTask):
     def _clips(self, annotation: Annotation, framing: str, clip_seconds: float) -> Clips:
         source = self._source(annotation.vid)
         if isinstance(source, Path):
-            return EmbeddedVideo(self.embedder(source, framing)).clips(clip_seconds)
+            return self.embedded(source, framing).clips(clip_seconds)
         rows = moments.read_video_features(source)
         return Clips.of_published(rows, clip_seconds, annotation.duration_seconds)
 

@@ -5,25 +5,22 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
-import luigi
-
 from videograph.data.cache.content import content_hash
 from videograph.data.cache.entries import make_key
 from videograph.data.datasets.reading import read_dataset
 from videograph.data.datasets.records import Item
 from videograph.data.errors import InputError
-from videograph.data.records.video import Timeline
-from videograph.data.records.vision import FrameEmbeddings, Regions, Shots, TextEmbeddings
 from videograph.models.videograph.config import USER_GUIDES, NetworkConfig
+from videograph.pipeline.options import SummaryDataOptions
 from videograph.pipeline.research.summaries.examples import Example
 from videograph.pipeline.research.summaries.settings import TRAINING_VERSION, Recipe, make_recipe
 from videograph.pipeline.research.summaries.spliced import AnalysedClip, spliced_examples
 from videograph.pipeline.summary import scoring
 from videograph.pipeline.summary.compatibility import stored_features, video_features
-from videograph.tasks.stages.base import AnalysisTask, Stage
-from videograph.tasks.stages.parameters import PathsParameter, WordsParameter
+from videograph.tasks.parameters import with_options
+from videograph.tasks.stages.base import AnalysisTask, Stage, stages_in
 from videograph.tasks.stages.scoring import FindShots, ScorerSources, word_vectors
-from videograph.tasks.stages.vision import EmbedFrames, SampleFrames
+from videograph.tasks.stages.vision import SampleFrames
 
 
 class Corpus:
@@ -55,11 +52,11 @@ class Corpus:
             else video_features(self._task.backend, self._task.region_detector)
         )
 
-    def tasks(self, item: Item, config: NetworkConfig) -> list[Stage]:
+    def tasks(self, item: Item, config: NetworkConfig) -> list[Stage[Any]]:
         if item.stored:
             return []
         sources = self._sources(item, config)
-        return [*sources.tasks(), sources.frames.clone(FindShots)]
+        return [*stages_in(sources), sources.frames.clone(FindShots)]
 
     def key(self, config: NetworkConfig) -> str:
         """Changes with any item's features or labels."""
@@ -75,13 +72,14 @@ class Corpus:
         return spliced_examples(clips, len(clips), config, vocabulary)
 
     def _analysed(self, item: Item, config: NetworkConfig) -> AnalysedClip:
-        frames, regions, embeddings, texts = (t.entry for t in self._sources(item, config).tasks())
+        sources = self._sources(item, config)
+        assert sources.guide
         return AnalysedClip(
             item,
-            frames.load(Timeline),
-            regions.load(Regions),
-            embeddings.load(FrameEmbeddings),
-            texts.load(TextEmbeddings).rows,
+            sources.frames.load(),
+            sources.regions.load(),
+            sources.embeddings.load(),
+            sources.guide.load().rows,
         )
 
     def _example(self, item: Item, config: NetworkConfig) -> Example:
@@ -90,10 +88,10 @@ class Corpus:
         sources = self._sources(item, config)
         return Example.of_video(
             item,
-            sources.load(),
-            sources.frames.clone(EmbedFrames).entry.load(FrameEmbeddings).per_sample(),
-            sources.frames.entry.load(Timeline),
-            sources.frames.clone(FindShots).entry.load(Shots),
+            sources.load(config),
+            sources.embeddings.load().per_sample(),
+            sources.frames.load(),
+            sources.frames.clone(FindShots).load(),
         )
 
     def _sources(self, item: Item, config: NetworkConfig) -> ScorerSources:
@@ -111,16 +109,11 @@ class Corpus:
             content=content_hash(item.video, Path(self._task.cache)),
             regions=max(self._task.regions, config.objects),
         )
-        return ScorerSources(frames, config, texts if config.guide in USER_GUIDES else ())
+        return ScorerSources.of(frames, config.guide, texts if config.guide in USER_GUIDES else ())
 
 
+@with_options(SummaryDataOptions)
 class DataTask(AnalysisTask):
-    data = PathsParameter(description="labelled data or a folder of videos, as a JSON list")
-    preset = luigi.Parameter(default="default", description="default or paper")
-    guide = luigi.Parameter(default="", description="none, words, sentences, title or query")
-    objective = luigi.Parameter(default="scores", description="scores, binary or unsupervised")
-    set = WordsParameter(default=(), description="name=value settings, as a JSON list")
-
     @cached_property
     def corpus(self) -> Corpus:
         return Corpus(self)

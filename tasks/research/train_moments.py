@@ -5,16 +5,13 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import luigi
-
 from videograph.data.cache.entries import make_key
 from videograph.data.datasets.moments import Annotation, read_clip_captions
 from videograph.data.errors import InputError
-from videograph.data.records.video import Timeline
-from videograph.data.records.vision import FrameEmbeddings
 from videograph.models.qd_detr.checkpoint import MomentCheckpoint
 from videograph.models.qd_detr.config import MomentConfig
 from videograph.models.videograph.config import CLIP_WIDTH
+from videograph.pipeline.options import TrainMomentsOptions
 from videograph.pipeline.research.moments.settings import (
     TRAINING_VERSION,
     MomentTraining,
@@ -22,10 +19,9 @@ from videograph.pipeline.research.moments.settings import (
 )
 from videograph.pipeline.search.compatibility import moment_features
 from videograph.pipeline.vision.encoders import clip_on
+from videograph.tasks.parameters import with_options
 from videograph.tasks.research.moment_data import MomentDataTask
 from videograph.tasks.research.training import Training
-from videograph.tasks.stages.parameters import PathParameter, PathsParameter, WordsParameter
-from videograph.tasks.stages.vision import SampleFrames
 
 if TYPE_CHECKING:
     from videograph.pipeline.research.moments.samples import CaptionedClips
@@ -33,20 +29,14 @@ if TYPE_CHECKING:
 _FRAMING = "whole"
 
 
+@with_options(TrainMomentsOptions)
 class TrainMoments(MomentDataTask, Training):
-    annotations = PathsParameter(default=(), description="files of queries to train on")
-    validation = PathsParameter(default=(), description="files that choose the epoch and threshold")
-    clips = PathParameter(default="", description="a folder of captioned clips to splice")
-    preset = luigi.Parameter(default="default", description="or qvhighlights, charades or tvsum")
-    set = WordsParameter(default=(), description="name=value settings, as a JSON list")
-    out = PathParameter(default="moments.safetensors", description="the checkpoint to write")
-
     kind = MomentCheckpoint
 
     def needs(self) -> list[Any]:
         self._settings()
         annotations = [own for group in self._sets.values() for own in group]
-        clips = [self.embedder(path, _FRAMING) for path in self._captions]
+        clips = [self.embedded(path, _FRAMING).embedder for path in self._captions]
         return [*self.video_tasks(annotations, _FRAMING), *clips]
 
     def key(self) -> str:
@@ -86,11 +76,11 @@ class TrainMoments(MomentDataTask, Training):
 
         if not self.clips:
             return None
-        tasks = [self.embedder(path, _FRAMING) for path in self._captions]
+        clips = [self.embedded(path, _FRAMING) for path in self._captions]
         queries = iter(self.encode([text for own in self._captions.values() for text in own]))
         return CaptionedClips(
-            [task.entry.load(FrameEmbeddings).per_sample() for task in tasks],
-            [task.clone(SampleFrames).entry.load(Timeline).cut_seconds for task in tasks],
+            [clip.embeddings().per_sample() for clip in clips],
+            [clip.frames.load().cut_seconds for clip in clips],
             [list(islice(queries, len(own))) for own in self._captions.values()],
         )
 
@@ -109,8 +99,11 @@ class TrainMoments(MomentDataTask, Training):
     @cached_property
     def _key(self) -> str:
         sets = [
-            [self.key_of(self._sets[path], _FRAMING) for path in paths]
+            [self.data_key(self._sets[path], _FRAMING) for path in paths]
             for paths in (self.annotations, self.validation)
         ]
-        clips = [(self.embedder(p, _FRAMING).entry.key, own) for p, own in self._captions.items()]
+        clips = [
+            (self.embedded(p, _FRAMING).embedder.entry.key, own)
+            for p, own in self._captions.items()
+        ]
         return make_key(TRAINING_VERSION, sets, clips, list(map(vars, self._settings())), self.seed)

@@ -4,14 +4,14 @@ from typing import Any
 
 from videograph.data.cache.entries import make_key
 from videograph.models.videograph.checkpoint import SummaryCheckpoint
+from videograph.pipeline.options import TrainSummaryOptions
+from videograph.tasks.parameters import with_options
 from videograph.tasks.research.summary_data import DataTask
 from videograph.tasks.research.training import Training
-from videograph.tasks.stages.parameters import PathParameter
 
 
+@with_options(TrainSummaryOptions)
 class TrainSummary(DataTask, Training):
-    out = PathParameter(default="summary.safetensors", description="the checkpoint to write")
-
     kind = SummaryCheckpoint
 
     def needs(self) -> list[Any]:

@@ -7,14 +7,14 @@ from videograph.data.errors import InputError
 from videograph.data.files import check_writable
 from videograph.models.errors import ModelError
 from videograph.models.runtime.checkpoint import Checkpoint
+from videograph.pipeline.options import SeedOptions
 from videograph.pipeline.research.outputs import curve_paths, write_training
-from videograph.tasks.stages.base import Request
-from videograph.tasks.stages.parameters import CountParameter
+from videograph.tasks.parameters import with_options
+from videograph.tasks.requests.base import Request
 
 
+@with_options(SeedOptions)
 class Training(Request):
-    seed = CountParameter(default=0)
-
     activity, cost = "Training", 2000
     kind: ClassVar[type[Checkpoint[Any]]]
 

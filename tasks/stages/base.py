@@ -1,61 +1,57 @@
-"""What the tasks share: their settings, the cache, and how a user's mistake is reported."""
+"""A stage is one cached result for one video, keyed by all that its `compute` is given."""
 
+import dataclasses
+import inspect
+import socket
+import uuid
 from collections import Counter
-from collections.abc import Callable
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar, get_args, get_type_hints
 
 import luigi
 
-from videograph.data.cache.entries import (
-    DamagedEntryError,
-    Entry,
-    EntryWriter,
-    default_folder,
-    make_key,
-)
-from videograph.data.cache.eviction import DEFAULT_LIMIT, parse_size, prune
-from videograph.data.files import check_writable, sweep
+from videograph.data.access import Readers
+from videograph.data.cache.content import SourceFile
+from videograph.data.cache.entries import DamagedEntryError, Entry, make_key
 from videograph.data.locks import claim
+from videograph.models.embedding.clip import Clip
 from videograph.models.runtime.backend import Backend
-from videograph.pipeline.vision.encoders import (
-    AnyDetector,
-    backend_for,
-    check_region_count,
-    choose_detector,
-)
-from videograph.tasks.config import configured_values
-from videograph.tasks.defaults import USER_ERRORS
-from videograph.tasks.stages.parameters import CountParameter, PathParameter
+from videograph.pipeline.options import AnalysisOptions, DetectorOptions
+from videograph.pipeline.vision.encoders import AnyDetector, backend_for, choose_detector, clip_on
+from videograph.tasks.parameters import with_options
 
-_MAX_REPAIRS = 3  # of one entry
+_MAX_REPAIRS = 3  # of one entry, in one task
+_UNKEYED_ARGUMENTS = ("writer", "progress")
 
+Record = TypeVar("Record")
 Value = TypeVar("Value")
 
 
+@with_options(AnalysisOptions, DetectorOptions)
 class AnalysisTask(luigi.Task):
-    """Holds the settings that decide how videos are analysed."""
+    """Holds the options that decide how videos are analysed."""
 
-    cache = PathParameter(default=str(default_folder()), description="folder for stage results")
-    device = luigi.Parameter(default="auto", description="auto, cpu or cuda")
-    precision = luigi.Parameter(default="auto", description="auto (the fastest) or fp32")
-    regions = CountParameter(default=16, description="objects kept in each frame, up to 36")
-    every_frame = luigi.BoolParameter(
-        description="run both encoders on every sample, as the paper does"
-    )
-    detector = luigi.Parameter(default="owlvit", description="owlvit or bottom-up")
-    detector_weights = PathParameter(default="", description="for bottom-up: the checkpoint")
-    detector_classes = PathParameter(default="", description="its class names, one a line")
-    detector_config = PathParameter(default="", description="a detectron2 C4 config, if not VG's")
-    detector_proposals = CountParameter(default=300, description="regions that it classifies")
+    # A Luigi worker gives up on a task that another worker holds. With this in their ids, two
+    # runs never wait on each other's tasks. They share work through the cache and `VideoJob`.
+    runner = luigi.Parameter(default=f"{socket.gethostname()}-{uuid.uuid4().hex[:8]}")
 
-    activity: ClassVar[str] = ""  # for the progress display
+    activity: str = ""  # for the progress display
     cost: ClassVar[float] = 0  # time, relative to other tasks
+
+    @classmethod
+    @cache  # Luigi would search the class again each time that it makes a task
+    def get_params(cls) -> Any:
+        return super().get_params()
 
     @property
     def backend(self) -> Backend:
         return backend_for(self.device, self.precision)
+
+    @property
+    def clip(self) -> Clip:
+        return clip_on(self.backend)
 
     @property
     def region_detector(self) -> AnyDetector:
@@ -67,56 +63,91 @@ class AnalysisTask(luigi.Task):
     def report(self, share: float) -> None:
         self.trigger_event(luigi.Event.PROGRESS, self, share)
 
-    def with_repairs(self, work: Callable[[], Value]) -> Value:
-        """Does the work, first making again any entry that turns out damaged or evicted."""
+    def key_of(self, value: Any) -> Any:
+        """What stands for a value in a cache key.
+
+        A model has an `identity`. With it goes the precision that was asked for, and not the one
+        that this machine chose, so that unlike machines share their results.
+        """
+        if isinstance(value, Stage):
+            return value.entry.key
+        if isinstance(value, SourceFile):
+            return value.content
+        if hasattr(value, "identity"):
+            return [value.identity, self.precision]
+        if isinstance(value, list | tuple) or dataclasses.is_dataclass(value):
+            return list(map(self.key_of, _members(value)))
+        return value
+
+    def upstream(self) -> list["Stage[Any]"]:
+        """Every stage that this task builds on."""
+        return stages_behind(self.deps())
+
+    def with_repairs(self, work: Callable[[], Value], stages: Sequence[Any] = ()) -> Value:
+        """Does the work, first making again any entry that turns out damaged or evicted.
+
+        `stages` are those that the work reads, if they are not this task's requirements.
+        """
         repairs: Counter[Entry] = Counter()
         while True:
             try:
                 return work()
             except DamagedEntryError as error:
-                makers = (task for task in self.upstream() if task.makes(error.entry))
+                known = stages_behind(list(stages)) if stages else self.upstream()
+                makers = (task for task in known if task.entry.key == error.entry.key)
                 repairs[error.entry] += 1
                 if repairs[error.entry] > _MAX_REPAIRS or (maker := next(makers, None)) is None:
                     raise
                 maker.remake(error.entry)
 
-    def upstream(self) -> list["Stage"]:
-        found: dict[str, AnalysisTask] = {}
-        waiting = list(self.deps())
-        while waiting:
-            if (task := waiting.pop()).task_id not in found:
-                found[task.task_id] = task
-                waiting += task.deps()
-        return [task for task in found.values() if isinstance(task, Stage)]
 
+class Stage(AnalysisTask, Generic[Record]):
+    """Subclasses write a static `compute`, whose arguments are the stage's inputs.
 
-class Stage(AnalysisTask):
-    """One cached result for one video. Its key can be worked out before anything has run."""
+    An argument is the task's property or parameter of that name. One whose type is a stage, and
+    that has no such property, is that stage for the same video. The key is made of all of them, so
+    nothing can shape the result without being in it, and it is known before anything has run.
 
-    video = PathParameter()
+    `compute` returns the record, or else fills an argument named `writer`. It may take `progress`.
+    """
+
+    video = luigi.Parameter()
     content = luigi.Parameter(description="the hash of the video's bytes")
 
-    stage: ClassVar[str]
-    version: ClassVar[int]
+    stage: ClassVar[str]  # its folder in the cache
+    version: ClassVar[int]  # raise it when the same inputs give another result
+    compute: ClassVar[Callable[..., Any]]
+    _record_type: ClassVar[type]
 
-    def inputs(self) -> list["Stage"]:
-        return []
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        for base in vars(cls).get("__orig_bases__", ()):
+            if get_args(base) and not isinstance(get_args(base)[0], TypeVar):
+                cls._record_type = get_args(base)[0]
 
-    def settings(self) -> list[Any]:
-        """The parameters and models that shape the result."""
-        return []
+    @property
+    def source(self) -> SourceFile:
+        return SourceFile(Path(self.video), self.content, Path(self.cache))
 
-    def compute(self, writer: EntryWriter, *inputs: Entry) -> None:
-        raise NotImplementedError
+    @cached_property
+    def arguments(self) -> dict[str, Any]:
+        return {
+            name: self.clone(stage) if stage else getattr(self, name)
+            for name, stage in self._signature().items()
+            if name not in _UNKEYED_ARGUMENTS
+        }
 
     @cached_property
     def entry(self) -> Entry:
-        input_keys = [task.entry.key for task in self.inputs()]
-        key = make_key(self.stage, self.version, self.content, self.settings(), input_keys)
+        inputs = self.key_of(list(self.arguments.values()))
+        key = make_key(self.stage, self.version, self.content, inputs)
         return Entry(Path(self.cache), self.stage, key)
 
-    def makes(self, entry: Entry) -> bool:
-        return entry.key == self.entry.key
+    def load(self) -> Record:
+        return self.entry.load(self._record_type)
+
+    def inputs(self) -> list["Stage[Any]"]:
+        return list(stages_in(list(self.arguments.values())))
 
     def requires(self) -> list[Any]:
         return self.inputs()
@@ -128,70 +159,56 @@ class Stage(AnalysisTask):
         self.remake(self.entry)
 
     def remake(self, wanted: Entry) -> None:
+        """Makes the result, unless `wanted`, which is the entry or one beside it, is there."""
+
         def write() -> None:
             # Another run may be making the same result. Then this one waits, and uses that.
             with claim(Path(self.cache), self.entry.key):
-                if not wanted.exists():
-                    with self.entry.writing() as writer:
-                        self.compute(writer, *(task.entry for task in self.inputs()))
+                if wanted.exists():
+                    return
+                with self.entry.for_readers(Readers.of([self.video])).writing() as writer:
+                    given = self.arguments | {"writer": writer, "progress": self.report}
+                    record = type(self).compute(*(given[name] for name in self._signature()))
+                    if record is not None:
+                        writer.put_record(record)
 
         self.with_repairs(write)
 
-
-class Request(AnalysisTask):
-    """A task that users name.
-
-    Luigi prints a traceback for an error during scheduling. So a request that cannot be planned
-    is scheduled alone, and fails with its one-line error when it runs.
-    """
-
-    cache_limit = luigi.Parameter(default=DEFAULT_LIMIT, description="such as 500MB or 20GB")
-
     @classmethod
-    def get_param_values(cls, params: Any, args: Any, kwargs: dict[str, Any]) -> Any:
-        return super().get_param_values(params, args, configured_values(cls) | kwargs)
+    @cache
+    def _signature(cls) -> dict[str, type | None]:
+        """The arguments of `compute`, each with the stage to clone for it, if there is one."""
+        hints = get_type_hints(cls.compute)
 
-    def plan(self) -> list[Any]:
-        """Checks the settings and gives the tasks that must run first."""
-        raise NotImplementedError
+        def stage_for(name: str) -> type | None:
+            is_chosen = isinstance(getattr(cls, name, None), property | cached_property)
+            is_stage = isinstance(hints[name], type) and issubclass(hints[name], Stage)
+            return hints[name] if is_stage and not is_chosen else None
 
-    def is_done(self) -> bool:
-        raise NotImplementedError
+        return {name: stage_for(name) for name in inspect.signature(cls.compute).parameters}
 
-    def finish(self) -> None:
-        raise NotImplementedError
 
-    def outcome(self) -> str:
-        """What to tell the user once it is done."""
-        raise NotImplementedError
+def stages_in(value: Any) -> Iterator[Stage[Any]]:
+    """The stages in a list or a dataclass, at any depth."""
+    if isinstance(value, Stage):
+        yield value
+    elif isinstance(value, list | tuple) or dataclasses.is_dataclass(value):
+        for member in _members(value):
+            yield from stages_in(member)
 
-    def salvage(self) -> bool:
-        """After a failure: finishes what it can, and says whether there is an outcome to tell."""
-        return False
 
-    def check_settings(self) -> None:
-        backend_for(self.device, self.precision)
-        check_region_count(self.regions)
-        parse_size(self.cache_limit, "--cache-limit")
-        check_writable(Path(self.cache), "--cache")
-        sweep(Path(self.cache))
+def stages_behind(tasks: list[Any]) -> list[Stage[Any]]:
+    """The stages among these tasks, and all that they build on."""
+    found: dict[str, Any] = {}
+    waiting = list(tasks)
+    while waiting:
+        if (task := waiting.pop()).task_id not in found:
+            found[task.task_id] = task
+            waiting += task.deps()
+    return [task for task in found.values() if isinstance(task, Stage)]
 
-    def trim_cache(self) -> None:
-        prune(Path(self.cache), parse_size(self.cache_limit, "--cache-limit"))
 
-    def requires(self) -> list[Any]:
-        try:
-            return self.plan()
-        except USER_ERRORS:
-            return []
-
-    def complete(self) -> bool:
-        try:
-            self.plan()
-            return self.is_done()
-        except USER_ERRORS:
-            return False
-
-    def run(self) -> None:
-        self.plan()
-        self.with_repairs(self.finish)
+def _members(group: Any) -> list[Any]:
+    if isinstance(group, list | tuple):
+        return list(group)
+    return [getattr(group, field.name) for field in dataclasses.fields(group)]

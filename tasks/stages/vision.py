@@ -1,37 +1,39 @@
-"""The tasks that describe a video: probe, frames, regions and embeddings."""
+"""The stages that describe a video: probe, frames, regions and embeddings."""
 
-from functools import partial
-from pathlib import Path
 from typing import Any
 
 import luigi
 
-from videograph.data.cache.content import check_unchanged
+from videograph.data.cache.content import SourceFile
 from videograph.data.cache.entries import Entry, EntryWriter
-from videograph.data.records.video import VideoInfo
+from videograph.data.records.video import Timeline, VideoInfo
+from videograph.data.records.vision import FrameEmbeddings, Regions
 from videograph.models.detection.bottom_up import BottomUpDetector
 from videograph.models.detection.detector import Detector
+from videograph.models.embedding.clip import Clip
 from videograph.models.runtime.encoder import Encoder
 from videograph.pipeline.media import frames, probe
+from videograph.pipeline.progress import Progress
 from videograph.pipeline.vision import features
-from videograph.pipeline.vision.encoders import clip_on, detector_on
-from videograph.tasks.stages.base import AnalysisTask, Stage
-from videograph.tasks.stages.parameters import PathParameter
+from videograph.pipeline.vision.encoders import AnyDetector, detector_on
+from videograph.tasks.stages.base import AnalysisTask, Record, Stage
 
 
-class Probe(Stage):
+class Probe(Stage[VideoInfo]):
     stage, version = "probe", probe.VERSION
 
-    def compute(self, writer: EntryWriter, *inputs: Entry) -> None:
-        probe.check_readable(Path(self.video))
-        writer.put_record(probe.probe(Path(self.video)))
-        check_unchanged(Path(self.video), Path(self.cache), self.content)
+    @staticmethod
+    def compute(source: SourceFile) -> VideoInfo:
+        probe.check_readable(source.path)
+        info = probe.probe(source.path)
+        source.check_unchanged()
+        return info
 
 
 class PrepareClip(AnalysisTask):
     """Runs after the probe and before decoding, so that neither kind of failure wastes time."""
 
-    video = PathParameter()
+    video = luigi.Parameter()
     content = luigi.Parameter()
 
     activity = "Downloading and converting CLIP (first run only)"
@@ -40,7 +42,7 @@ class PrepareClip(AnalysisTask):
         return self.clone(Probe)
 
     def encoder(self) -> Encoder:
-        return clip_on(self.backend)
+        return self.clip
 
     def complete(self) -> bool:
         return self.encoder().is_prepared()
@@ -62,44 +64,53 @@ class PrepareDetector(PrepareClip):
         return detector_on(self.backend)
 
 
-class EncoderStage(Stage):
+class EncoderStage(Stage[Record]):
     """A stage that needs CLIP, or that is of no use without it."""
 
     def requires(self) -> list[Any]:
         return [*self.inputs(), self.clone(PrepareClip)]
 
 
-class SampleFrames(EncoderStage):
+class SampleFrames(EncoderStage[Timeline]):
     stage, version = "frames", frames.VERSION
     activity, cost = "Sampling frames", 30
 
-    def inputs(self) -> list[Stage]:
-        return [self.clone(Probe)]
+    side = Detector.side
 
-    def settings(self) -> list[Any]:
-        return [Detector.side]
+    def remake(self, wanted: Entry) -> None:
+        self.clip.start_loading()
+        super().remake(wanted)
 
-    def size(self, info: VideoInfo) -> tuple[int, int]:
-        return Detector.side, Detector.side
+    @staticmethod
+    def compute(
+        source: SourceFile, info: Probe, side: int, writer: EntryWriter, progress: Progress
+    ) -> None:
+        size = side, side
+        frames.sample_frames(
+            source.path, info.load(), size, writer, progress, source.check_unchanged
+        )
 
-    def compute(self, writer: EntryWriter, *inputs: Entry) -> None:
-        video, info = Path(self.video), inputs[0].load(VideoInfo)
-        clip_on(self.backend).start_loading()
-        check = partial(check_unchanged, video, Path(self.cache), self.content)
-        frames.sample_frames(video, info, self.size(info), writer, self.report, check)
 
-
-class SampleLargeFrames(SampleFrames):
+class SampleLargeFrames(EncoderStage[Timeline]):
     """For the bottom-up detector, which needs more pixels, in their own shape."""
 
-    def settings(self) -> list[Any]:
-        return [BottomUpDetector.picture_size(ratio) for ratio in (1, 4)]  # both of its limits
+    stage, version = SampleFrames.stage, SampleFrames.version
+    activity, cost = SampleFrames.activity, SampleFrames.cost
 
-    def size(self, info: VideoInfo) -> tuple[int, int]:
-        return BottomUpDetector.picture_size(info.aspect_ratio)
+    @staticmethod
+    def compute(
+        source: SourceFile,
+        info: Probe,
+        region_detector: BottomUpDetector,
+        writer: EntryWriter,
+        progress: Progress,
+    ) -> None:
+        headers = info.load()
+        size = region_detector.picture_size(headers.aspect_ratio)
+        frames.sample_frames(source.path, headers, size, writer, progress, source.check_unchanged)
 
 
-class DetectRegions(Stage):
+class DetectRegions(Stage[Regions]):
     stage, version = "regions", features.REGIONS_VERSION
     activity, cost = "Detecting objects", 25
 
@@ -107,54 +118,65 @@ class DetectRegions(Stage):
         is_default = isinstance(self.region_detector, Detector)
         return [*self.inputs(), *([self.clone(PrepareDetector)] if is_default else [])]
 
-    def inputs(self) -> list[Stage]:
-        return [self.clone(SampleFrames if self.region_detector.side else SampleLargeFrames)]
+    @property
+    def frames(self) -> Stage[Timeline]:
+        return self.clone(SampleFrames if self.region_detector.side else SampleLargeFrames)
 
-    def settings(self) -> list[Any]:
-        detector = self.region_detector
-        return [detector.identity, detector.precision, self.regions, self.every_frame]
-
-    def compute(self, writer: EntryWriter, *inputs: Entry) -> None:
+    @staticmethod
+    def compute(
+        frames: Stage[Timeline],
+        region_detector: AnyDetector,
+        regions: int,
+        every_frame: bool,
+        writer: EntryWriter,
+        progress: Progress,
+    ) -> None:
         features.detect_regions(
-            inputs[0], self.region_detector, self.regions, self.every_frame, writer, self.report
+            frames.entry, region_detector, regions, every_frame, writer, progress
         )
 
 
-class EmbedGlances(EncoderStage):
+class EmbedGlances(EncoderStage[FrameEmbeddings]):
     stage, version = "glances", features.EMBEDDINGS_VERSION
     activity, cost = "Embedding frames", 14
 
-    def inputs(self) -> list[Stage]:
-        return [self.clone(SampleFrames)]
-
-    def settings(self) -> list[Any]:
-        return [clip_on(self.backend).identity, self.backend.precision, self.every_frame]
-
-    def compute(self, writer: EntryWriter, *inputs: Entry) -> None:
-        clip = clip_on(self.backend)
-        features.embed_glances(inputs[0], clip, self.every_frame, writer, self.report)
+    @staticmethod
+    def compute(
+        frames: SampleFrames, clip: Clip, every_frame: bool, writer: EntryWriter, progress: Progress
+    ) -> None:
+        features.embed_glances(frames.entry, clip, every_frame, writer, progress)
 
 
-class EmbedGlanceCentres(EmbedGlances):
+class EmbedGlanceCentres(EncoderStage[FrameEmbeddings]):
     """For published QD-DETR checkpoints, which were trained on the middle square of each frame."""
 
-    stage = "centres"
+    stage, version = "centres", EmbedGlances.version
+    activity, cost = EmbedGlances.activity, EmbedGlances.cost
 
-    def inputs(self) -> list[Stage]:
-        return [self.clone(SampleFrames), self.clone(Probe)]
+    @staticmethod
+    def compute(
+        frames: SampleFrames,
+        info: Probe,
+        clip: Clip,
+        every_frame: bool,
+        writer: EntryWriter,
+        progress: Progress,
+    ) -> None:
+        aspect_ratio = info.load().aspect_ratio
+        features.embed_glances(frames.entry, clip, every_frame, writer, progress, aspect_ratio)
 
-    def compute(self, writer: EntryWriter, *inputs: Entry) -> None:
-        clip, aspect = clip_on(self.backend), inputs[1].load(VideoInfo).aspect_ratio
-        features.embed_glances(inputs[0], clip, self.every_frame, writer, self.report, aspect)
 
-
-class EmbedFrames(EncoderStage):
+class EmbedFrames(EncoderStage[FrameEmbeddings]):
     stage, version = "embeddings", features.EMBEDDINGS_VERSION
     activity, cost = "Embedding the frames between", 14
 
-    def inputs(self) -> list[Stage]:
-        return [self.clone(SampleFrames), self.clone(EmbedGlances)]
-
-    def compute(self, writer: EntryWriter, *inputs: Entry) -> None:
-        clip = clip_on(self.backend)
-        features.embed_frames(inputs[0], inputs[1], clip, self.every_frame, writer, self.report)
+    @staticmethod
+    def compute(
+        frames: SampleFrames,
+        glances: EmbedGlances,
+        clip: Clip,
+        every_frame: bool,
+        writer: EntryWriter,
+        progress: Progress,
+    ) -> None:
+        features.embed_frames(frames.entry, glances.entry, clip, every_frame, writer, progress)

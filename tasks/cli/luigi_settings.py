@@ -1,49 +1,22 @@
 """Luigi's settings under our commands. A program that merely imports us keeps its own."""
 
-import argparse
 import atexit
 import gc
 import logging
 import sys
 
-from videograph.data.errors import EMPTY_QUERY, InputError
-from videograph.models.errors import ModelError
-from videograph.tasks.config import load_config
+from videograph.tasks.errors import USER_ERRORS, describe
 
-USER_ERRORS = (InputError, ModelError, OSError)
-
-_SCHEDULER_OPTIONS = ("scheduler-host", "scheduler-port", "scheduler-url")
+SCHEDULER_OPTIONS = ("scheduler-host", "scheduler-port", "scheduler-url")
 _DEFAULTS = {
     # Writes are atomic, and with the lock a second run would exit 0 without a result.
     "core": {"log_level": "WARNING", "no_lock": "true"},
-    "worker": {"check_unfulfilled_deps": "false"},  # an input that was evicted is made again
+    "worker": {
+        "check_unfulfilled_deps": "false",  # an input that was evicted is made again
+        "task_process_context": "videograph.tasks.cli.forks.ForkedTask",
+    },
     "retcode": dict.fromkeys(("task_failed", "scheduling_error", "missing_data", "not_run"), "1"),
 }
-
-
-def apply_under_luigi_command() -> bool:
-    """Applies the defaults if this process is `luigi --module tasks`, and says whether it is."""
-    if "luigi.cmdline" not in sys.modules:
-        return False
-    parser = argparse.ArgumentParser(add_help=False)
-    for flag in ("module", *_SCHEDULER_OPTIONS):
-        parser.add_argument(f"--{flag}", nargs="?")
-    parser.add_argument("--query", nargs="?")
-    flags = vars(parser.parse_known_args()[0])
-    if flags.pop("module") != "tasks":
-        return False
-    if flags.pop("query") == "":  # Luigi would take it for no query at all
-        sys.exit(EMPTY_QUERY)
-    try:
-        load_config()
-    except InputError as error:
-        sys.exit(str(error))
-    apply_defaults(scheduler_in_flags=any(flags.values()))
-
-    from videograph.tasks.cli.progress import log_finished_tasks
-
-    log_finished_tasks()
-    return True
 
 
 def apply_defaults(scheduler_in_flags: bool = False) -> None:
@@ -57,7 +30,7 @@ def apply_defaults(scheduler_in_flags: bool = False) -> None:
     defaults = {section: dict(options) for section, options in _DEFAULTS.items()}
     names = [
         name
-        for option in _SCHEDULER_OPTIONS
+        for option in SCHEDULER_OPTIONS
         for name in (option.replace("-", "_"), f"default-{option}")
     ]
     if not scheduler_in_flags and not any(config.has_option("core", name) for name in names):
@@ -69,15 +42,6 @@ def apply_defaults(scheduler_in_flags: bool = False) -> None:
     logging.getLogger("luigi-interface").addFilter(_OneLineErrors())
 
 
-def describe(error: BaseException) -> str:
-    """One line, with the cause and the remedy."""
-    message = " ".join(str(error).splitlines())
-    if isinstance(error, OSError):
-        return f"{message}; check the permissions and free space there, then run again"
-    is_known = isinstance(error, USER_ERRORS) or type(error).__module__ == "luigi.parameter"
-    return message if is_known else f"{type(error).__name__}: {message}"
-
-
 class _OneLineErrors(logging.Filter):
     """Replaces the traceback of a user's mistake with its message, and says each only once."""
 
@@ -87,9 +51,10 @@ class _OneLineErrors(logging.Filter):
 
     def filter(self, record: logging.LogRecord) -> bool:
         from luigi.parameter import ParameterException
+        from luigi.rpc import RPCError
 
         error = record.exc_info[1] if record.exc_info else None
-        if not isinstance(error, (*USER_ERRORS, ParameterException)):
+        if not isinstance(error, (*USER_ERRORS, ParameterException, RPCError)):
             return True
         message = describe(error)
         record.msg, record.args, record.exc_info = message, (), None

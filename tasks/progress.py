@@ -8,28 +8,12 @@ from typing import Any
 
 import luigi
 
-from videograph.tasks.requests.running import is_muted
-from videograph.tasks.stages.base import AnalysisTask, Request
+from videograph.tasks.requests.base import FOLDER_PROGRESS, Request
+from videograph.tasks.running import EXPECTED, is_muted
+from videograph.tasks.stages.base import AnalysisTask
 
 _LINE_INTERVAL_SECONDS = 10.0
 _ESTIMATE_AFTER_SECONDS = 1.0
-
-
-def log_finished_tasks() -> None:
-    """For the `luigi` command: a line for each task that takes time, then where the results are."""
-
-    @AnalysisTask.event_handler(luigi.Event.PROCESSING_TIME)
-    def finished(task: AnalysisTask, seconds: float) -> None:
-        if task.activity:
-            print(f"{task.activity}: {seconds:.1f} s", file=sys.stderr)
-
-    @Request.event_handler(luigi.Event.SUCCESS)
-    @Request.event_handler(luigi.Event.DEPENDENCY_PRESENT)
-    def report(task: Request) -> None:
-        if outcome := task.outcome():
-            print(outcome)
-
-    Request.event_handler(luigi.Event.SUCCESS)(lambda task: task.trim_cache())
 
 
 class Estimate:
@@ -62,7 +46,7 @@ class Estimate:
         return f"{self.share:.0%}, about {wait} left"
 
 
-class _Lines:
+class Lines:
     """For logs and pipes: a line when the activity changes, and now and then within one."""
 
     def __init__(self) -> None:
@@ -116,9 +100,9 @@ STDERR: Any = _Stderr()
 
 @contextmanager
 def showing_progress(request: Request) -> Iterator[None]:
-    """For the `videograph` command: one estimate for the whole run."""
+    """One estimate for the whole run."""
     estimate = Estimate()
-    display = _Bar() if sys.stderr.isatty() else _Lines()
+    display = _Bar() if sys.stderr.isatty() else Lines()
     estimate.expect(request)
 
     def advance(task: AnalysisTask, share: float) -> None:
@@ -129,16 +113,31 @@ def showing_progress(request: Request) -> Iterator[None]:
         if task.activity and share < 1 and (share or isinstance(display, _Bar)):
             display.show(task.activity, estimate)
 
-    def discover(parent: AnalysisTask, task: AnalysisTask) -> None:
-        if not task.complete():
+    def expect(task: AnalysisTask) -> None:
+        if not is_muted.get():
             estimate.expect(task)
 
-    on = AnalysisTask.event_handler
-    on(luigi.Event.DEPENDENCY_DISCOVERED)(discover)
-    on(luigi.Event.START)(lambda task: advance(task, 0))
-    on(luigi.Event.PROGRESS)(advance)
-    on(luigi.Event.SUCCESS)(lambda task: advance(task, 1))
+    def expect_unless_done(parent: AnalysisTask, task: AnalysisTask) -> None:
+        if not task.complete():
+            expect(task)
+
+    def advance_folder(task: AnalysisTask, line: str, share: float) -> None:
+        estimate.advance(task, share)
+        display.show(line, estimate)
+
+    handlers = {
+        luigi.Event.DEPENDENCY_DISCOVERED: expect_unless_done,
+        EXPECTED: expect,
+        luigi.Event.START: lambda task: advance(task, 0),
+        luigi.Event.PROGRESS: advance,
+        luigi.Event.PROCESSING_TIME: lambda task, _: advance(task, 1),
+        FOLDER_PROGRESS: advance_folder,
+    }
+    for event, handler in handlers.items():
+        AnalysisTask.event_handler(event)(handler)
     try:
         yield
     finally:
+        for event, handler in handlers.items():
+            AnalysisTask.remove_event_handler(event, handler)
         display.close()

@@ -1,0 +1,27 @@
+"""The tasks that users name. Each is imported on first use, which keeps `--help` quick."""
+
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+TASK_MODULES = {
+    "SummarizeVideo": "requests.summarize_video",
+    "SummarizeFolder": "requests.summarize_folder",
+    "FindMoments": "requests.find_moments",
+    "TrainSummary": "research.train_summary",
+    "EvaluateSummary": "research.evaluate_summary",
+    "TrainMoments": "research.train_moments",
+    "EvaluateMoments": "research.evaluate_moments",
+}
+
+
+def task_class(name: str) -> Any:
+    return getattr(import_module(f"{__package__}.{TASK_MODULES[name]}"), name)
+
+
+def make_request(name: str, values: dict[str, Any]) -> Any:
+    """A summary's path may be a folder. The options for folders mean nothing to one video."""
+    if name == "SummarizeVideo" and values["video"] and Path(values["video"]).is_dir():
+        name, values = "SummarizeFolder", values | {"folder": values["video"]}
+    kind = task_class(name)
+    return kind(**{name: values[name] for name, _ in kind.get_params() if name in values})

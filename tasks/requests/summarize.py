@@ -1,0 +1,91 @@
+"""The options that the summary of one video and of a folder share, and the stages they lead to."""
+
+import json
+from dataclasses import asdict
+from functools import cached_property
+from pathlib import Path
+
+from videograph.data.cache.entries import make_key
+from videograph.data.captions import read_captions
+from videograph.data.errors import InputError
+from videograph.data.files import check_writable
+from videograph.data.length import Length
+from videograph.data.records.cut import Corrections
+from videograph.data.results.archive import Archive
+from videograph.data.results.naming import ResultNames, query_tag
+from videograph.models.videograph.config import USER_GUIDES
+from videograph.pipeline.exports.formats import FORMATS, parse_formats
+from videograph.pipeline.media.toolchain import check_toolchain
+from videograph.pipeline.options import CorrectionOptions, SummaryOptions
+from videograph.pipeline.search.clips import clean_query
+from videograph.pipeline.summary.compatibility import choose_checkpoint, video_features
+from videograph.tasks.parameters import with_options
+from videograph.tasks.requests.base import Request
+from videograph.tasks.stages.selection import ExportSources, SelectShots
+
+
+@with_options(SummaryOptions, CorrectionOptions)
+class Summarize(Request):
+    def check_settings(self) -> None:
+        Length.parse(self.length)
+        _ = self.given_corrections
+        super().check_settings()
+        check_writable(Path(self.out), "--out")
+        _ = self.recipe
+
+    def check_ffmpeg(self, formats: list[str]) -> None:
+        check_toolchain(needs_encoder=any(FORMATS[name].is_video for name in formats))
+
+    @cached_property
+    def given_corrections(self) -> Corrections:
+        return Corrections.parse(self.keep, self.drop, self.audio_track)
+
+    @cached_property
+    def asked_formats(self) -> list[str]:
+        return parse_formats(self.formats)
+
+    @cached_property
+    def clean_query(self) -> str:
+        return clean_query(self.query) if self.query else ""
+
+    @cached_property
+    def recipe(self) -> str:
+        """Changes with any option, checkpoint or stage version that shapes a summary."""
+        chooser = self.chooser("", "", Corrections())
+        return make_key(self.key_of([chooser, ExportSources.of(chooser)]))
+
+    def archive(self) -> Archive:
+        """A fresh view of the results in `--out`."""
+        names = ResultNames(Path(self.out), query_tag(self.clean_query))
+        versions = {name: kind.version for name, kind in FORMATS.items()}
+        timelines = [name for name, kind in FORMATS.items() if kind.is_timeline]
+        return Archive(names, make_key(self.recipe, versions), self.asked_formats, timelines)
+
+    def chooser(self, video: str, content: str, corrections: Corrections) -> SelectShots:
+        """The stage that chooses a video's shots. All the others follow from it."""
+        guide, texts = self._guide
+        features = video_features(self.backend, self.region_detector)
+        checkpoint = choose_checkpoint(self.checkpoint, guide, features)
+        if (kind := checkpoint.config.guide) in USER_GUIDES and not texts:
+            raise InputError(f"the {kind} guide needs its text; give it with --{kind}")
+        return self.clone(
+            SelectShots,
+            video=video,
+            content=content,
+            checkpoint=str(checkpoint.path),
+            texts=texts,
+            query=self.clean_query,
+            regions=max(self.regions, checkpoint.config.objects),
+            corrections_json=json.dumps(asdict(corrections)),
+        )
+
+    @cached_property
+    def _guide(self) -> tuple[str, list[str]]:
+        """The kind of guide that the options ask for, if any, and the user's own text for it."""
+        title = " ".join(self.title.split())
+        asked = {title and "title", self.captions and "sentences", self.query and "query"} - {""}
+        if len(asked) > 1:
+            raise InputError("--query, --title and --captions each guide the summary; give one")
+        text = self.clean_query or title.encode(errors="replace").decode()
+        texts = read_captions(Path(self.captions)) if self.captions else [text] if text else []
+        return next(iter(asked), self.guide), texts

@@ -1,0 +1,208 @@
+"""Bringing one video's results up to date: where they go, what is stale, and making it."""
+
+import uuid
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from videograph.data.access import Readers
+from videograph.data.cache.content import content_hash
+from videograph.data.cache.entries import make_key
+from videograph.data.cache.pictures import PICTURES
+from videograph.data.records.cut import Corrections, Cut
+from videograph.data.results.archive import DONE, VideoState, signature_of
+from videograph.data.results.cuts import CUT_FILE, EarlierSummary, StoredCut, read_cut
+from videograph.data.results.folder import ResultFolder
+from videograph.data.results.receipt import Receipt, read_receipt
+from videograph.data.results.sources import Source
+from videograph.pipeline.exports import stills
+from videograph.pipeline.exports.formats import FORMATS
+from videograph.pipeline.exports.summary import Summary
+from videograph.pipeline.media.probe import check_readable, probe
+from videograph.tasks.requests.summarize import Summarize
+from videograph.tasks.running import build_here
+from videograph.tasks.stages.base import Stage, stages_behind, stages_in
+from videograph.tasks.stages.selection import ExportSources, SelectShots
+
+_SAME_DURATION_SECONDS = 0.5  # headers and frames may differ by this much in one video
+_ANOTHER_VIDEO = "earlier"  # stands for the unknown hash of a video that has been replaced
+
+
+class VideoWork:
+    """Only `make` changes any result. `name` is the video's path under `--out`."""
+
+    def __init__(self, request: Summarize, video: Path, name: str, for_index: bool) -> None:
+        check_readable(video)
+        self._request, self._video, self._name, self._for_index = request, video, name, for_index
+        self._archive = request.archive()
+        latest = self._identify()
+        self._results = self._archive.names.choose(name, latest, self._has_duration)
+        self.folder = ResultFolder(Path(request.out, self._results), Path(request.out))
+        earlier = self.folder.receipt.source
+        self._source = earlier.seen_again(latest) if earlier else latest
+        self.folder.check_spares(video, list(self._keys))
+
+    @cached_property
+    def stale_names(self) -> list[str]:
+        return list(self._keys) if self._request.force else self.folder.stale_names(self._keys)
+
+    def needed_stages(self) -> list[Stage[Any]]:
+        if not self.stale_names:
+            return []
+        return [*([] if self._reuses_pieces else [self._chooser]), *stages_in(self._sources)]
+
+    def make(self) -> VideoState:
+        request, readers = self._request, Readers.of([self._video])
+        if self.stale_names:
+            request.check_ffmpeg(self.stale_names)
+        for stage in stages_behind(self._stages):
+            for entry in (stage.entry, stage.entry.beside(PICTURES)):
+                if request.force:
+                    entry.path.unlink(missing_ok=True)
+                readers.restrict(entry.path)
+        build_here(self.needed_stages())
+        request.with_repairs(lambda: self._publish(readers), self._stages)
+        self.folder.restrict(readers)
+        receipt = self.folder.receipt
+        return VideoState(self._name, DONE, receipt.details, self._results, True, receipt.edition)
+
+    def summary(self) -> Summary:
+        """Also when the cache has dropped what the results were made from."""
+        return self._request.with_repairs(self._load, self._stages)
+
+    def set_aside_notice(self) -> str | None:
+        """Asked before `make`."""
+        earlier = self.folder.receipt.source
+        replaced = earlier.content if earlier else _ANOTHER_VIDEO
+        corrections = self._stored.cut.corrections_of(replaced)
+        if replaced == self._source.content or not corrections or self._request.reset:
+            return None
+        return (
+            f"{self._name!r} has new content, so its corrections ({corrections}) were set aside. "
+            "They apply again if the earlier video comes back."
+        )
+
+    def _publish(self, readers: Readers) -> None:
+        receipt = replace(self.folder.receipt, source=self._source, recipe=self._archive.recipe)
+        receipt = replace(
+            receipt, is_indexed=self._for_index, is_format_1=False, format_1_signature=""
+        )
+        with self.folder.drafting() as drafts:
+            cut = replace(self._stored.cut, corrections=self._corrections)
+            if self.stale_names:
+                summary = self._load()
+                for name in self.stale_names:
+                    if summary.shots or not FORMATS[name].needs_shots:
+                        FORMATS[name].write(summary, drafts / name, self._request.report)
+                self._chooser.source.check_unchanged()
+                cut, details = summary.cut, summary.index_details()
+                receipt = replace(receipt, details=details, edition=uuid.uuid4().hex)
+            keys = {name: self._keys[name] for name in self.stale_names}
+            records = {CUT_FILE: StoredCut(cut, self._cut_key).as_text()}
+            self.folder.publish(drafts, keys, readers, receipt, records)
+
+    def _load(self) -> Summary:
+        if self._reuses_pieces:
+            cut = replace(self._stored.cut, corrections=self._corrections)
+        else:
+            cut = Cut.of(self._source.content, self._chooser.load(), self._corrections)
+        return self._sources.load(cut, list(self._keys))
+
+    def _identify(self) -> Source:
+        """A receipt may already know the file's hash, even when the cache does not."""
+        path, names = str(self._video), self._archive.names
+        signature = signature_of(path)
+        for results in names.candidates(self._name):
+            known = read_receipt(names.out / results).source
+            if known and known.is_unchanged(path, signature):
+                return Source.of(self._video, known.content, signature)
+        return Source.of(
+            self._video, content_hash(self._video, Path(self._request.cache)), signature
+        )
+
+    def _has_duration(self, seconds: float) -> bool:
+        declared = probe(self._video).declared_seconds
+        return declared is None or abs(declared - seconds) < _SAME_DURATION_SECONDS
+
+    @cached_property
+    def _stored(self) -> StoredCut:
+        receipt = self.folder.receipt
+        was_made_by_hand = receipt.is_format_1 and not receipt.format_1_signature
+        earlier = was_made_by_hand and EarlierSummary.read(self.folder.path)
+        if not earlier or not earlier.shots or (earlier.query or "") != self._request.clean_query:
+            return read_cut(self.folder.path)
+        is_same = self._has_duration(earlier.duration_seconds)
+        return StoredCut(earlier.as_cut(self._source.content if is_same else _ANOTHER_VIDEO))
+
+    @cached_property
+    def _corrections(self) -> dict[str, Corrections]:
+        """By source: the stored ones, with those of this run on top."""
+        stored = Cut() if self._request.reset else self._stored.cut
+        current = stored.corrections_of(self._source.content).updated(
+            self._request.given_corrections
+        )
+        by_source = {**stored.corrections, self._source.content: current}
+        return {source: made for source, made in by_source.items() if made}
+
+    @property
+    def _current_corrections(self) -> Corrections:
+        return self._corrections.get(self._source.content, Corrections())
+
+    @property
+    def _is_pinned(self) -> bool:
+        """An inherited summary may hide ranges that were dropped, so a folder run adds nothing."""
+        is_stored = any(piece.source == self._source.content for piece in self._stored.cut.pieces)
+        return self._for_index and self._current_corrections.is_inherited and is_stored
+
+    @cached_property
+    def _cut_key(self) -> str:
+        request = self._request
+        corrections = request.key_of(self._current_corrections)
+        return make_key(request.recipe, self._source.content, corrections, self._is_pinned)
+
+    @property
+    def _reuses_pieces(self) -> bool:
+        """Another machine might choose a little differently, and the files must agree."""
+        return self._is_pinned or (self._stored.key == self._cut_key and not self._request.force)
+
+    @cached_property
+    def _keys(self) -> dict[str, str]:
+        """For each format that is asked for or already there, the key of all that shapes it."""
+        names = [*self._request.asked_formats, *self.folder.present_exports()]
+        names += [stills.THUMBNAIL] if self._for_index else []
+        keys = {}
+        for name, kind in FORMATS.items():
+            if name in names:
+                path = kind.is_timeline and self._source.path
+                has_player = kind.plays_video and "summary.mp4" in names
+                keys[name] = make_key(kind.version, self._cut_key, path, has_player)
+        return keys
+
+    @cached_property
+    def _chooser(self) -> SelectShots:
+        # The sound track shapes the exports, and not the choice of shots.
+        ranges = replace(self._current_corrections, audio_track=0)
+        return self._request.chooser(str(self._video), self._source.content, ranges)
+
+    @cached_property
+    def _sources(self) -> ExportSources:
+        return ExportSources.of(self._chooser)
+
+    @property
+    def _stages(self) -> list[Stage[Any]]:
+        return [self._chooser, *stages_in(self._sources)]
+
+
+def lasting_notices(name: str, folder: Path) -> list[str]:
+    """What a person did to a finished result, which each run that handles it should mention."""
+    receipt: Receipt = read_receipt(folder)
+    notices = [
+        f"Kept {str(folder / file)!r}, which was edited by hand. Delete it to get a new one."
+        for file in receipt.edited
+        if (folder / file).exists()
+    ]
+    if receipt.source and (made := read_cut(folder).cut.corrections_of(receipt.source.content)):
+        what = "the shots of its earlier summary" if made.is_inherited else "your corrections"
+        notices.insert(0, f"{name!r} follows {what}: {made}. Use --reset to forget them.")
+    return notices

@@ -1,0 +1,106 @@
+"""The stage that chooses the shots, and the stages that the exports of a summary read."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import luigi
+
+from videograph.data.length import Length
+from videograph.data.records.cut import Corrections, Cut
+from videograph.data.records.summary import Selection
+from videograph.pipeline.exports.summary import Summary
+from videograph.pipeline.summary import selection
+from videograph.pipeline.summary.focus import Focus
+from videograph.tasks.stages.base import Stage
+from videograph.tasks.stages.guides import FindKeywords
+from videograph.tasks.stages.matching import MatchQuery
+from videograph.tasks.stages.scoring import FindShots, ScoreFrames
+from videograph.tasks.stages.vision import DetectRegions, EmbedFrames, Probe, SampleFrames
+
+
+class SelectShots(Stage[Selection]):
+    checkpoint = luigi.Parameter()
+    texts = luigi.ListParameter(default=())
+    query = luigi.Parameter(default="")
+    moment_checkpoint = luigi.Parameter(default="")
+    length = luigi.Parameter()
+    corrections_json = luigi.Parameter(default="{}")
+
+    stage, version = "selection", selection.VERSION
+
+    @property
+    def target(self) -> Length:
+        return Length.parse(self.length)
+
+    @property
+    def corrections(self) -> Corrections:
+        return Corrections.from_document(json.loads(self.corrections_json))
+
+    @property
+    def matches(self) -> MatchQuery | None:
+        return self.clone(MatchQuery) if self.query else None
+
+    @staticmethod
+    def compute(
+        frames: SampleFrames,
+        shots: FindShots,
+        embeddings: EmbedFrames,
+        scores: ScoreFrames,
+        matches: MatchQuery | None,
+        target: Length,
+        corrections: Corrections,
+    ) -> Selection:
+        timeline = frames.load()
+        return selection.select_shots(
+            timeline,
+            shots.load(),
+            embeddings.load(),
+            scores.load(),
+            target.budget_seconds(timeline.duration_seconds),
+            Focus.of(matches.load()) if matches else None,
+            corrections,
+        )
+
+
+@dataclass(frozen=True)
+class ExportSources:
+    """What the exports read beside the cut."""
+
+    info: Probe
+    frames: SampleFrames
+    regions: DetectRegions
+    keywords: FindKeywords
+    scores: ScoreFrames
+    shots: FindShots
+    matches: MatchQuery | None
+
+    @classmethod
+    def of(cls, chooser: SelectShots) -> "ExportSources":
+        return cls(
+            info=chooser.clone(Probe),
+            frames=chooser.clone(SampleFrames),
+            regions=chooser.clone(DetectRegions),
+            keywords=chooser.clone(FindKeywords),
+            scores=chooser.clone(ScoreFrames),
+            shots=chooser.clone(FindShots),
+            matches=chooser.matches,
+        )
+
+    def load(self, cut: Cut, formats: list[str]) -> Summary:
+        return Summary(
+            source=Path(self.info.video),
+            query=self.matches.query if self.matches else None,
+            info=self.info.load().with_audio_track(
+                cut.corrections_of(self.info.content).audio_track
+            ),
+            timeline=self.frames.load(),
+            regions=self.regions.load(),
+            all_keywords=self.keywords.load(),
+            scores=self.scores.load(),
+            cut=cut,
+            shot_edges=self.shots.load().edge_seconds,
+            frames=self.frames.entry,
+            moments=self.matches.load() if self.matches else None,
+            formats=formats,
+        )
