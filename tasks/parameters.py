@@ -12,11 +12,7 @@ TaskClass = TypeVar("TaskClass", bound=type)
 
 
 class OptionParameter(luigi.Parameter):
-    def __init__(self, option: Option) -> None:
-        default = {} if option.required else {"default": option.default}
-        description = option.description.replace("%", "%%")  # argparse formats it
-        super().__init__(description=description, positional=False, **default)
-        self.option = option
+    option: Option
 
     def parse(self, text: str) -> Any:
         return self.option.parse(text)
@@ -33,12 +29,20 @@ class SwitchParameter(luigi.BoolParameter, OptionParameter):
     """A flag that takes no value."""
 
 
+def _parameter_for(option: Option) -> OptionParameter:
+    kind = SwitchParameter if option.kind is SWITCH else OptionParameter
+    default = {} if option.required else {"default": option.default}
+    parameter = kind(description=option.description.replace("%", "%%"), **default)  # for argparse
+    parameter.option = option
+    return parameter
+
+
 def with_options(*groups: type) -> Callable[[TaskClass], TaskClass]:
     """Gives a task one parameter for each option of some groups."""
 
     def add_parameters(task_class: TaskClass) -> TaskClass:
         for option in options_of(*groups).values():
-            parameter = (SwitchParameter if option.kind is SWITCH else OptionParameter)(option)
+            parameter = _parameter_for(option)
             parameter.__set_name__(task_class, option.luigi_name)
             setattr(task_class, option.luigi_name, parameter)
         return task_class
