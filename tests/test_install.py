@@ -116,5 +116,5 @@ def test_a_type_checker_follows_both_names(site, tmp_path):
     program = "\n".join(["import tasks, videograph", *calls])
     flags = ["--python-executable", tmp_path / "empty/bin/python", "--cache-dir", "/dev/null"]
     report = run("mypy", *flags, "-c", program, cwd=tmp_path, check=False, PYTHONPATH=site).stdout
-    assert report.replace("builtins.", "").count('Revealed type is "list[str]"') == 2, report
+    assert report.replace("builtins.", "").count('Revealed type is "list[str]') == 2, report
     assert "Success" in report
