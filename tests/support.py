@@ -9,6 +9,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from videograph.pipeline.media.toolchain import every_frame_once
+
 ROOT = Path(__file__).parent.parent
 BIN = Path(sys.executable).parent
 SHARED = ROOT.parent / "shared" / "data"
@@ -28,6 +30,12 @@ def ffmpeg(*arguments):
     return subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
 
 
+def every_frame():
+    """The output option that neither drops nor repeats frames, in this FFmpeg's spelling."""
+    ((name, value),) = every_frame_once().items()
+    return f"-{name}", value
+
+
 def streams_of(path):
     command = ["ffprobe", "-v", "error", "-of", "json", "-show_streams", f"file:{path}"]
     return {s["codec_type"]: s for s in json.loads(subprocess.check_output(command))["streams"]}
@@ -35,7 +43,7 @@ def streams_of(path):
 
 def frames_of(path, width=64, height=36):
     raw = ("-f", "rawvideo", "-pix_fmt", "rgb24", "-s", f"{width}x{height}", "-")
-    data = ffmpeg("-i", f"file:{path}", "-vsync", 0, *raw)
+    data = ffmpeg("-i", f"file:{path}", *every_frame(), *raw)
     return np.frombuffer(data, np.uint8).reshape(-1, height, width, 3)
 
 

@@ -9,7 +9,6 @@ from zlib import crc32
 import numpy as np
 
 from videograph.data.records.search import Ranking
-from videograph.data.records.summary import Selection
 from videograph.data.records.video import Timeline
 from videograph.data.records.vision import Shots
 from videograph.data.times import format_time
@@ -32,10 +31,10 @@ class Match:
         times = f"{self.start_seconds:.1f}-{self.end_seconds:.1f}"
         return f"{self.video.stem[:50]}-{crc32(bytes(self.video)):08x}-{times}{CLIP_SUFFIX}"
 
-    def selection(self, timeline: Timeline) -> Selection:
+    def span(self, timeline: Timeline) -> tuple[float, float]:
         footage = Footage.of(timeline, Shots(np.array([0, timeline.duration_seconds])))
         first, stop = footage.steps_between(self.start_seconds, self.end_seconds)
-        return Selection(footage.ticks[[first]], footage.ticks[[stop]], np.array([self.score]))
+        return float(footage.ticks[first]), float(footage.ticks[stop])
 
 
 def matches_of(ranking: Ranking, videos: Sequence[Path]) -> list[Match]:

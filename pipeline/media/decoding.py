@@ -16,9 +16,16 @@ from videograph.data.records.video import SAMPLES_PER_SECOND, VideoInfo
 from videograph.pipeline.media import process
 from videograph.pipeline.media.changes import change_cells, flatness
 from videograph.pipeline.media.cuts import THUMBNAIL_SHAPE, frame_differences
-from videograph.pipeline.media.filters import tone_mapped
+from videograph.pipeline.media.filters import (
+    logged_stamps,
+    on_black,
+    scaled,
+    with_stamps_logged,
+    write_filter_files,
+)
 from videograph.pipeline.media.parts import Part
 from videograph.pipeline.media.probe import check_duration
+from videograph.pipeline.media.source import open_picture
 from videograph.pipeline.media.toolchain import every_frame_once
 
 _FRAME_LOG, _SPOOL = "frames.txt", "samples"
@@ -52,6 +59,7 @@ class Decoding:
         self, video: Path, info: VideoInfo, size: tuple[int, int], cancel: threading.Event
     ) -> None:
         self._folder.mkdir()
+        write_filter_files(info, self._folder)
         reading_end, writing_end = os.pipe()
         outputs = _outputs(video, info, self.part, size, writing_end)
         command, task = process.ffmpeg_command(outputs, self.part.threads), f"decode {str(video)!r}"
@@ -69,7 +77,7 @@ class Decoding:
                     seconds = (self.part.first_sample + self.sample_count) / SAMPLES_PER_SECOND
                     check_duration(video, seconds)
         self.differences, self.complaint = comparison.result(), run.complaint
-        self.stamps = _read_timestamps(self._folder / _FRAME_LOG)
+        self.stamps = logged_stamps(self._folder / _FRAME_LOG)
 
     def take_samples(self) -> Iterator[Sample]:
         with (self._folder / _SPOOL).open("rb") as spool:
@@ -81,38 +89,38 @@ class Decoding:
 def _outputs(
     video: Path, info: VideoInfo, part: Part, size: tuple[int, int], thumbnail_pipe: int
 ) -> list[Any]:
-    options = process.seek_options(part.start_seconds) if part.first_sample else {}
+    options: dict[str, object] = {"threads": part.threads}
     if info.width * info.height >= _SHRINK_THAT_HIDES_BLOCKS * size[0] * size[1]:
         options["skip_loop_filter"] = "noref"  # no frame is built on these, so no error spreads
-    stream = process.open_video(video, threads=part.threads, **options)[str(info.video_stream)]
+    stamp = part.start_seconds if part.first_sample else None
+    stream = open_picture(video, info, part.segment, stamp, **options)
     if part.stop_sample:
         stream = stream.trim(end=f"{part.end_seconds:.6f}")
     branches = stream.split()
     origin = f"round({part.origin_seconds:.6f}/TB)" if part.first_sample else "STARTPTS"
     samples = (
         branches[0]
-        .setpts(f"PTS-{origin}")
+        .setpts(f"PTS-{origin}+round({part.segment_start_seconds:.6f}/TB)")
         .filter("fps", SAMPLES_PER_SECOND, round="up")  # the frame on screen at each sample's time
     )
     if part.first_sample:
         samples = samples.trim(start_pts=part.first_sample)
     if part.stop_sample:
         samples = samples.trim(end_pts=part.stop_sample)
-    samples = samples.filter("scale", *size, flags="bicubic")
+    samples = scaled(samples, info, *size, flags="bicubic")
     _, height, width = THUMBNAIL_SHAPE
+    sparse = branches[1].filter("scale", 4 * width, 4 * height, flags="neighbor")  # reads little
     thumbnails = (
-        branches[1]
-        .filter("scale", 4 * width, 4 * height, flags="neighbor")  # reads few of the pixels
+        (on_black(sparse) if info.has_alpha else sparse)
         .filter("format", "yuv444p")
         .filter("scale", width, height, flags="area")
         .filter("settb", "AVTB")
-        .filter("metadata", "add", key="seen", value=1)
-        .filter("metadata", "print", key="seen", file=_FRAME_LOG)
-        .setpts("N/TB")  # the muxer complains when frames are closer than the nominal rate
     )
+    # Renumbered, since the muxer complains when frames are closer than the nominal rate.
+    thumbnails = with_stamps_logged(thumbnails, _FRAME_LOG).setpts("N/TB")
     raw = {"f": "rawvideo", "threads": 1, **every_frame_once()}
     return [
-        tone_mapped(samples, info).output("pipe:", pix_fmt="rgb24", **raw),
+        samples.output("pipe:", pix_fmt="rgb24", **raw),
         thumbnails.output(f"pipe:{thumbnail_pipe}", pix_fmt="yuv444p", flush_packets=0, **raw),
     ]
 
@@ -124,12 +132,3 @@ def _blocks(
     size = int(np.prod(shape))
     while len(block := read(size * count)) >= size:
         yield np.frombuffer(block, np.uint8, len(block) // size * size).reshape(-1, *shape)
-
-
-def _read_timestamps(path: Path) -> np.ndarray:
-    """Each frame has a line such as `frame:1 pts:40000 pts_time:0.04`, in microseconds."""
-    if not path.exists():  # no frame reached the filters
-        return np.zeros(0)
-    with path.open(encoding="ascii") as log:
-        stamps = (line.split()[1] for line in log if line.startswith("frame:"))
-        return np.fromiter((int(stamp.removeprefix("pts:")) for stamp in stamps), np.int64) / 1e6

@@ -29,6 +29,8 @@ class Part:
     stop_sample: int | None = None
     origin_seconds: float = 0  # the timestamp of the video's first frame, by its headers
     threads: int = 0
+    segment: int = 0
+    segment_start_seconds: float = 0  # on the mended clock
 
     @property
     def start_seconds(self) -> float:
@@ -55,7 +57,7 @@ def plan_parts(video: Path, info: VideoInfo, cores: int) -> list[Part]:
         return [Part()]
     offsets = (stamp - origin for stamp in keyframes if origin < stamp < origin + seconds - 1)
     seams = sorted(
-        {math.ceil((own + _SEEK_MARGIN_SECONDS) * SAMPLES_PER_SECOND) for own in offsets}
+        {math.ceil((offset + _SEEK_MARGIN_SECONDS) * SAMPLES_PER_SECOND) for offset in offsets}
     )
     if not seams:
         return [Part()]

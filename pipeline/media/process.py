@@ -32,7 +32,7 @@ _VIDEO_CONTAINERS = (
 )
 _AUDIO_CONTAINERS = "aac,ac3,aiff,amr,caf,flac,mp3,wav"
 INPUT_GUARDS = {
-    "protocol_whitelist": "file",
+    "protocol_whitelist": "file,subfile",
     "format_whitelist": f"{_VIDEO_CONTAINERS},{_AUDIO_CONTAINERS}",
     "max_pixels": str(MAX_PIXELS),
 }
@@ -84,6 +84,13 @@ class Process:
         self._waiting_since = None
         return content
 
+    def lines(self) -> Iterator[str]:
+        """All of the output, a line at a time."""
+        unfinished = b""
+        while block := self.read(1 << 16):
+            *whole, unfinished = (unfinished + block).split(b"\n")
+            yield from (line.decode(errors="replace") for line in whole)
+
     def _watch(self) -> None:
         while not self.ended.wait(0.2):
             since = self._waiting_since
@@ -129,19 +136,9 @@ def file_url(path: Path) -> str:
     return f"file:{path.absolute()}"
 
 
-def graph_url(path: Path) -> str:
+def graph_url(url: str) -> str:
     """For ffmpeg-python, which fails on names that are not UTF-8: one character for each byte."""
-    return os.fsencode(file_url(path)).decode("latin-1")
-
-
-def open_video(path: Path, **options: object) -> Any:
-    # Rebuilding the filters when the picture's size changes would restart their clocks.
-    return ffmpeg.input(graph_url(path), reinit_filter=0, **INPUT_GUARDS, **options)
-
-
-def seek_options(stamp_seconds: float) -> dict[str, object]:
-    """For `open_video`: it starts at the last keyframe before a timestamp."""
-    return {"ss": f"{stamp_seconds:.6f}", "seek_timestamp": 1, "noaccurate_seek": None}
+    return os.fsencode(url).decode("latin-1")
 
 
 def ffmpeg_command(outputs: Sequence[Any], filter_threads: int = 0) -> list[str]:

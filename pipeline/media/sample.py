@@ -13,6 +13,8 @@ from PIL import Image, ImageOps
 
 from videograph.data.files import atomic_path
 from videograph.pipeline.media import process
+from videograph.pipeline.media.encoding import h264_options
+from videograph.pipeline.media.toolchain import h264_encoder
 
 PHOTOGRAPHS = ("astronaut", "chelsea", "coffee", "rocket", "camera", "hubble_deep_field", "coins")
 BLACK = "black"
@@ -43,9 +45,16 @@ def compose(
             streams.append(held.crop(f"(iw-ow)*t/{seconds}", 0, width, height))
             streams.append(ffmpeg.input(f"sine={220 + 55 * number}:d={seconds}", f="lavfi"))
         joined = ffmpeg.concat(*streams, v=1, a=1).node
-        options = {"f": "mp4", "pix_fmt": "yuv420p", "preset": "veryfast", "r": _RATE}
-        output = ffmpeg.output(joined[0], joined[1], process.graph_url(draft), **options)
+        options = {"f": "mp4", "pix_fmt": "yuv420p", "r": _RATE, **_encoder(size)}
+        url = process.graph_url(process.file_url(draft))
+        output = ffmpeg.output(joined[0], joined[1], url, **options)
         process.run([output], "compose the sample", Path(scratch))
+
+
+def _encoder(size: tuple[int, int]) -> dict[str, object]:
+    if h264_encoder() == "libx264":
+        return {"vcodec": "libx264", "preset": "veryfast"}  # a smaller file than a summary's
+    return h264_options(*size, _RATE)
 
 
 if __name__ == "__main__":

@@ -128,7 +128,7 @@ class FindMoments(Request):
             info, timeline = frames.clone(Probe).load(), frames.load()
             with folder.drafting() as drafts:
                 video.export_video(
-                    match.video, info, timeline, match.selection(timeline), drafts / name
+                    match.video, info, timeline, [match.span(timeline)], drafts / name
                 )
                 folder.publish(drafts, {name: keys[name]}, Readers.of([match.video]), Receipt())
 

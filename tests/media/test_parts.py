@@ -4,34 +4,32 @@ import h5py
 import numpy as np
 import pytest
 
+from tests.media.clock import words
 from tests.support import ffmpeg
 from videograph.data.cache.pictures import PICTURES
 from videograph.pipeline.media import frames, parts
 from videograph.pipeline.media.probe import probe
 
-X264 = "-c:v libx264 -preset veryfast -g 40"
+MPEG2 = "-c:v mpeg2video -q 3 -g 40 -bf 2"
 DIVISIBLE = {
-    "plain.mp4": X264,
-    "ntsc.mkv": f"{X264} -r 30000/1001",
-    "late start.mp4": f"{X264} -output_ts_offset 1.013",
+    "plain.mp4": "H264",
+    "ntsc.mkv": "H264 -r 30000/1001",
+    "late start.mp4": "H264 -output_ts_offset 1.013",
     "all keyframes.mov": "-c:v mjpeg",
     "vp9.webm": "-c:v libvpx-vp9 -deadline realtime -cpu-used 8 -g 40",
-    "hevc.mp4": "-c:v libx265 -preset ultrafast -x265-params log-level=none:keyint=40:open-gop=0",
-    "held frames.mp4": f"{X264} -vf select='not(between(n,82,170))' -vsync vfr",
+    "held frames.mp4": "H264 -vf select='not(between(n,82,170))' VFR",
 }
 AWKWARD = {
-    "open groups.mp4": f"{X264} -x264-params open-gop=1",
-    "open hevc.mkv": "-c:v libx265 -preset ultrafast -x265-params log-level=none:keyint=40",
-    "no true keyframes.mp4": f"{X264} -x264-params intra-refresh=1",
-    "one keyframe.mp4": "-c:v libx264 -preset veryfast -x264-params keyint=infinite:scenecut=0",
-    "long sound.mkv": f"-f lavfi -i anullsrc=d=40 {X264} -c:a flac",
-    "damaged.mp4": X264,
-    "trimmed by its edit list.mp4": X264,
+    "open groups.mkv": MPEG2,
+    "one keyframe.mp4": "H264 -g 1000",
+    "long sound.mkv": "-f lavfi -i anullsrc=d=40 H264 -c:a flac",
+    "damaged.mp4": MPEG2,
+    "trimmed by its edit list.mp4": "H264",
 }
 
 
 def write(folder, name):
-    source, options = folder / name, (DIVISIBLE | AWKWARD)[name].split()
+    source, options = folder / name, words((DIVISIBLE | AWKWARD)[name])
     ffmpeg("-f", "lavfi", "-i", "testsrc2=s=160x96:d=12", *options, source)
     if name == "damaged.mp4":
         content = bytearray(source.read_bytes())
@@ -44,23 +42,23 @@ def write(folder, name):
 
 def stored(entry):
     values = {}
-    for own in (entry, entry.beside(PICTURES)):
-        with h5py.File(own.path) as file:
+    for stage in (entry, entry.beside(PICTURES)):
+        with h5py.File(stage.path) as file:
             values |= dict(file.attrs) | {name: file[name][()] for name in file}
     return values
 
 
 @pytest.mark.parametrize("name", DIVISIBLE | AWKWARD)
-def test_parts_add_up_to_one_pass(tmp_path, sampled, monkeypatch, name):
+def test_parts_add_up_to_one_pass(tmp_path, read, monkeypatch, name):
     source = write(tmp_path, name)
     assert parts.plan_parts(source, probe(source), 2) == [parts.Part()]  # it is too small
-    whole = stored(sampled(source)[2])
+    whole = stored(read(source).entry)
 
     attempts, decode = [], frames._decode
     monkeypatch.setattr(frames, "_decode", lambda *a: attempts.append(len(a[3])) or decode(*a))
     monkeypatch.setattr(frames, "usable_cores", lambda: 2)
     monkeypatch.setattr(parts, "_LEAST_PIXELS", 160 * 96 * 70)
-    divided = stored(sampled(source)[2])
+    divided = stored(read(source).entry)
     if name in DIVISIBLE:
         assert len(attempts) == 1 and attempts[0] > 2
     if name == "damaged.mp4":  # how FFmpeg hides damage varies from run to run

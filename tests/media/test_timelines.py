@@ -35,7 +35,8 @@ SPANS = [(0, 48), (1788, 1860), (17976, 18060)]  # frames, across a minute and t
 def test_cuts_match_to_the_frame(tmp_path, rate, timecode, first, edl_rate):
     source, rate, edl_rate = tmp_path / NAME, Fraction(rate), Fraction(edl_rate)
     inputs = ("-f", "lavfi", "-i", f"color=s=64x36:r={rate}", "-f", "lavfi", "-i", "anullsrc")
-    ffmpeg(*inputs, "-t", 1, *(("-timecode", timecode) if timecode else ()), f"file:{source}")
+    label = ("-timecode", timecode) if timecode else ()
+    ffmpeg(*inputs, "-t", 1, "-c:v", "mjpeg", *label, f"file:{source}")
     summary = SimpleNamespace(
         source=source,
         info=probe(source),
@@ -54,12 +55,12 @@ def test_cuts_match_to_the_frame(tmp_path, rate, timecode, first, edl_rate):
         assert {track.kind for track in tracks} == {"Video", "Audio"}
         for track in tracks:
             ranges = [clip.source_range for clip in track]
-            found = [(own.start_time.value, own.duration.value) for own in ranges]
+            found = [(span.start_time.value, span.duration.value) for span in ranges]
             assert found == [(start * scale, length * scale) for start, length in expected]
     reference = (
         otio.adapters.read_from_file(str(tmp_path / "cut.otio")).tracks[0][0].media_reference
     )
-    assert unquote(reference.target_url) == f"file://{source}"
+    assert reference.target_url == str(source)
     assert ("FCM: DROP" in (tmp_path / "cut.edl").read_text()) == (";" in (timecode or ""))
 
     root = ElementTree.parse(tmp_path / "cut.fcpxml").getroot()
@@ -73,6 +74,55 @@ def test_cuts_match_to_the_frame(tmp_path, rate, timecode, first, edl_rate):
     assert (frames(asset, "start"), asset.get("hasAudio")) == (first, "1")
     assert unquote(asset[0].get("src")) == f"file://{source}"
     assert frames(root.find(".//format"), "frameDuration") == rate / edl_rate
+
+
+def written(source, kind, shots):
+    summary = SimpleNamespace(
+        source=source,
+        info=probe(source),
+        timeline=SimpleNamespace(duration_seconds=shots[-1][1]),
+        shots=[(*shot, 1) for shot in shots],
+    )
+    getattr(timelines, f"write_{kind}")(summary, source.with_suffix(f".{kind}"), no_progress)
+    return source.with_suffix(f".{kind}")
+
+
+def source_frames(path, **options):
+    clips = otio.adapters.read_from_file(str(path), **options).tracks[0]
+    return [(c.source_range.start_time.value, c.source_range.duration.value) for c in clips]
+
+
+@pytest.mark.parametrize(
+    ("rate", "timecode"),
+    [("2999/100", "21:02:41:10"), ("2503/100", "09:00:00:24")],
+)
+def test_an_odd_rate_keeps_its_timecode_in_the_edl(record, rate, timecode):
+    source = record("a.mov", f"-t 1 -r {rate} -c:v mjpeg -timecode {timecode}")
+    assert f"C        {timecode} " in written(source, "edl", [(0, 1)]).read_text()
+
+
+def test_an_edl_crosses_midnight(record):
+    source = record("a.mov", "-t 1 -c:v mjpeg -timecode 23:59:57:00")
+    midnight = 24 * 3600 * 25
+    found = source_frames(written(source, "edl", [(2, 5), (6, 7)]), rate=25)
+    assert found == [(midnight - 25, 75), (midnight + 75, 25)]
+
+
+def test_an_edl_keeps_its_columns_past_event_999(record):
+    edl = written(
+        record("a.mov", "-t 1 -c:v mjpeg"), "edl", [(2 * n, 2 * n + 1) for n in range(1002)]
+    )
+    assert {line.index(" AX ") for line in edl.read_text().splitlines() if " AX " in line} == {4}
+    assert source_frames(edl, rate=25) == [(50 * n, 25) for n in range(1002)]
+
+
+def test_timelines_count_from_the_start_of_the_file(record):
+    source = record("a.mp4", "-vf trim=2 -t 4 VFR H264")
+    assert source_frames(written(source, "otio", [(1, 2)])) == [(75, 25)]
+    assert source_frames(written(source, "edl", [(1, 2)]), rate=25) == [(75, 25)]
+    root = ElementTree.parse(written(source, "fcpxml", [(1, 2)]))
+    assert root.find(".//asset-clip").get("start") == "3s"
+    assert root.find(".//asset").get("duration") == "4s"
 
 
 @pytest.mark.parametrize("base", [30, 60])
