@@ -60,7 +60,8 @@ def test_alternative_tracks_are_not_mixed(record, read, tracks):
 def test_loud_tracks_add_up_without_clipping(record, read):
     loud = "-f lavfi -i aevalsrc=0.9*sin(2*PI*110*t):s=48000 -map 0:v -map 1 -map 1 -map 1"
     sound = sound_of(read(record("a.mkv", f"{loud} -c:a flac {SHORT}")).export([(10, 60)]))
-    assert sound[4800:-4800].std() == pytest.approx(0.5**0.5, abs=0.02)  # a full-scale sine's
+    assert 0.9 < sound.max() < 1.02
+    assert sound[4800:-4800].std() / sound.max() == pytest.approx(0.5**0.5, abs=0.02)  # a sine's
 
 
 def test_cuts_do_not_click(record, read):
