@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
+from videograph.data.records.cut import Corrections
 from videograph.data.records.summary import Scores
 from videograph.data.records.video import Timeline
 from videograph.data.records.vision import FrameEmbeddings, Shots
-from videograph.pipeline.summary.corrections import Corrections
 from videograph.pipeline.summary.selection import select_shots
 
 BLANK = -1

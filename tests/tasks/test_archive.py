@@ -4,56 +4,14 @@ import json
 import os
 import resource
 import shutil
-import signal
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
 
 from tests.support import BIN, OURS, run, snapshot, stages_added, summarize, summary_of
-from videograph.models.runtime.cores import usable_cores
-from videograph.pipeline.media.sample import PHOTOGRAPHS, compose
-
-JSON_ONLY = ("--formats", "summary.json")
-
-
-@pytest.fixture(scope="module")
-def shelf(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("shelf")
-    for number, name in enumerate(PHOTOGRAPHS[:5]):
-        compose(folder / f"{number}.mp4", [(name, 2 + number / 5)], (160, 90))
-    return folder
-
-
-@pytest.fixture
-def videos(folder):
-    """Three copies of the analysed story, under names that could collide."""
-    for name in ("a.mp4", "a.MOV", "deep/a.mp4"):
-        (folder / "videos" / name).parent.mkdir(exist_ok=True)
-        shutil.copy("story.mp4", folder / "videos" / name)
-    return folder / "videos"
-
-
-def archive(*flags, **options):
-    return summarize(*flags, video="videos", **options)
-
-
-def index():
-    listed = json.loads(Path("summaries/index.json").read_text())["videos"]
-    return {video["path"]: video for video in listed}
-
-
-def leftovers():
-    return list(Path().rglob(".partial*"))
-
-
-def spy(folder, name, script):
-    """Puts a shell script in front of one of FFmpeg's programs, and gives the PATH for it."""
-    (folder / "bin").mkdir(exist_ok=True)
-    (folder / "bin" / name).write_text(f'#!/bin/sh\n{script}\nexec {shutil.which(name)} "$@"\n')
-    (folder / "bin" / name).chmod(0o755)
-    return f"{folder / 'bin'}:{os.environ['PATH']}"
+from tests.tasks.archives import JSON_ONLY, archive, index, leftovers, spy
+from videograph.pipeline.media.sample import compose
 
 
 def test_only_new_or_changed_work_is_done(folder, videos):
@@ -140,12 +98,20 @@ def test_a_full_disk_a_hang_and_a_changing_file_are_retried(folder, shelf):
     assert subprocess.run(command, preexec_fn=small_disk, capture_output=True).returncode == 1
     assert "File too large" in index()["1.mp4"]["cause"]
 
-    hung = {"PATH": spy(folder, "ffmpeg", "exec sleep 60"), "VIDEOGRAPH_FFMPEG_TIMEOUT": 1}
+    hung = {
+        "PATH": spy(folder, "ffmpeg", 'case "$*" in *1.mp4*) exec sleep 60;; esac'),
+        "VIDEOGRAPH_FFMPEG_TIMEOUT": 1,
+    }
     archive(check=False, **hung)
     assert "it hung" in index()["1.mp4"]["cause"]
 
     before = snapshot(folder / "cache")
-    archive(check=False, PATH=spy(folder, "ffmpeg", f"cp {shelf}/2.mp4 {folder}/videos/1.mp4"))
+    archive(
+        check=False,
+        PATH=spy(
+            folder, "ffmpeg", f'case "$*" in *1.mp4*) cp {shelf}/2.mp4 {folder}/videos/1.mp4;; esac'
+        ),
+    )
     assert "changed while it was read" in json.dumps(index()) and not leftovers()
     assert not stages_added(folder / "cache", before)
 
@@ -153,56 +119,19 @@ def test_a_full_disk_a_hang_and_a_changing_file_are_retried(folder, shelf):
     assert index()["1.mp4"]["duration"] == 2.4
 
 
-def test_two_workers_share_a_scheduler_and_one_is_killed(folder, shelf, luigid):
-    shutil.copytree(shelf, "videos")
-    log = folder / "decoded"
-    decoding = f'case "$*" in *pipe:*) echo "$WORKER $*" >> {log}; sleep "$PAUSE";; esac'
-    command = [BIN / "luigi", "--module", "tasks", "SummarizeFolder", "--folder", "videos"]
-    command += [
-        "--cache",
-        "cache",
-        "--scheduler-host",
-        "127.0.0.1",
-        "--scheduler-port",
-        str(luigid),
-    ]
-    environment = os.environ | {"PATH": spy(folder, "ffmpeg", decoding), "NO_PROXY": "127.0.0.1"}
-
-    def start(name, pause):
-        own = environment | {"WORKER": name, "PAUSE": pause}
-        return subprocess.Popen(command, env=own, start_new_session=True)
-
-    def wait_for(name):
-        deadline = time.monotonic() + 120
-        while not (log.exists() and name in log.read_text()):
-            assert time.monotonic() < deadline
-            time.sleep(0.05)
-
-    doomed = start("doomed", "100")
-    wait_for("doomed")
-    others = [start("first", "0.5"), start("second", "0.5")]
-    wait_for("first")
-    wait_for("second")
-    os.killpg(doomed.pid, signal.SIGKILL)
-    assert [worker.wait(200) for worker in (doomed, *others)] == [-signal.SIGKILL, 0, 0]
-
-    assert [own["duration"] for own in index().values()] == [2, 2.2, 2.4, 2.6, 2.8]
-    decodings = [log.read_text().count(f"/{number}.mp4") for number in range(5)]
-    assert decodings == [2, 1, 1, 1, 1] and not leftovers()
-    assert "add_task" in (folder / "luigid.log").read_text()
-
-
-@pytest.mark.parametrize(("with_large", "workers"), [(False, 2), (True, 1)])
-def test_two_workers_take_a_folder_unless_one_video_outweighs_the_rest(folder, with_large, workers):
+@pytest.mark.parametrize("program", ["ffmpeg", "ffprobe"])
+def test_a_broken_ffmpeg_stops_the_run_and_blames_no_video(folder, shelf, program):
     (folder / "videos").mkdir()
-    for number in range(9):  # each is refused after one call of ffprobe
-        (folder / "videos" / f"{number}.mp4").write_text(str(number) * 100)
-    if with_large:
-        shutil.copy("story.mp4", "videos")
-    path = spy(folder, "ffprobe", f"echo $PPID >> {folder}/callers; sleep 0.2")
-    result = archive(*JSON_ONLY, "--device", "cpu", check=False, PATH=path)
-    assert f"{int(with_large)} done, 0 unchanged, 9 failed" in result.stderr
-    assert len(set((folder / "callers").read_text().split())) == min(workers, usable_cores())
+    for name in ("0.mp4", "1.mp4"):
+        shutil.copy(shelf / name, "videos")
+    lost_library = 'echo "error while loading shared libraries: libx.so" >&2; exit 127'
+    from_the_start, part_way = lost_library, f'case "$*" in *.mp4*) {lost_library};; esac'
+    for script in (from_the_start, part_way):
+        result = archive("--quiet", check=False, PATH=spy(folder, program, script))
+        assert result.returncode == 1 and result.stderr.count("libx.so") == 1
+        assert not Path("summaries/.failures").exists()
+    assert {video["status"] for video in index().values()} == {"waiting"}
+    assert archive(*JSON_ONLY).stdout.startswith("2 done, 0 unchanged, 0 failed")
 
 
 def test_pruning_spares_other_files_and_finished_summaries(folder, videos):
@@ -220,7 +149,7 @@ def test_pruning_spares_other_files_and_finished_summaries(folder, videos):
     archive(*JSON_ONLY, "--length", "5s")  # which needs no pictures
     assert stages_added(folder / "cache", before) == {"selection"}
     cache("--max-size", "0")
-    assert [path.name for path in snapshot("cache") if path.name != ".lock"] == ["notes.txt"]
+    assert [path.name for path in snapshot("cache")] == ["notes.txt"]
     assert archive(*JSON_ONLY, "--length", "5s").stdout == ""
 
 

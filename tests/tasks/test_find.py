@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -59,6 +60,10 @@ def test_a_folder_is_ranked_and_clipped_despite_a_bad_file(folder):
     assert result.returncode == 1 and "broken.mp4" in result.stderr
     assert not {"regions", "embeddings"} & stages_added(folder / "cache", before)
     (moment,) = json.loads(result.stdout)["moments"]
+    flags = ("--video", "videos", "--query", COFFEE, "--cache", "cache", "--json")
+    same = run("luigi", "--module", "tasks", "FindMoments", *flags, check=False)
+    assert same.returncode == 1 and "broken.mp4" in same.stderr and "gone.mp4" in same.stderr
+    assert [found["start"] for found in json.loads(same.stdout)["moments"]] == [moment["start"]]
     assert moment["video"] == str(folder / "videos" / "story.mp4")
     shot = frames_of("story.mp4")[237:342].astype(int)
     assert np.abs(frames_of(moment["clip"]) - shot).mean(axis=(1, 2, 3)).max() < 3
@@ -108,27 +113,29 @@ def test_an_empty_query_is_refused(folder):
         assert_refused(summarize("--query", "", command=command, check=False), "the query is empty")
 
 
-def test_a_query_fences_the_summary_and_no_match_leaves_no_video(folder):
-    video = folder / "summaries" / "story.mp4.summary" / "summary.mp4"
+def by_query(query, *flags):
+    """Gives the folder of a query's summary, and what the command printed."""
+    said = summarize("--query", query, *flags).stdout
+    return Path(said.splitlines()[-1]).parent, said
+
+
+def test_a_query_fences_the_summary_and_no_match_gives_no_video(folder):
     for length, least, most in (("15s", 4.1, 4.3), ("2s", 1.8, 2)):
-        summarize("--query", COFFEE, "--length", length)
-        summary = summary_of("summaries", "story.mp4")
-        assert summary["query"] == COFFEE and least <= len(frames_of(video)) / 25 <= most
+        results, _ = by_query(COFFEE, "--length", length)
+        summary = json.loads((results / "summary.json").read_text())
+        assert summary["query"] == COFFEE
+        assert least <= len(frames_of(results / "summary.mp4")) / 25 <= most
         assert all(9.47 < shot["start"] < shot["end"] < 13.69 for shot in summary["shots"])
-    assert summarize("--query", ABSENT).stdout.startswith("No match")
-    assert not video.exists() and summary_of("summaries", "story.mp4")["shots"] == []
+    results, said = by_query(ABSENT)
+    assert said.startswith("No match") and not (results / "summary.mp4").exists()
+    assert json.loads((results / "summary.json").read_text())["shots"] == []
 
 
 def test_eviction_forgets_neither_a_match_nor_its_absence(folder):
-    def evict():
-        shutil.rmtree("cache/selection")
-
-    summarize("--query", COFFEE, "--formats", "summary.json")
-    evict()
-    assert "summary.mp4" in summarize("--query", COFFEE).stdout
-    summarize("--query", ABSENT)
-    evict()
-    assert summarize("--query", ABSENT).stdout.startswith("No match")
+    by_query(COFFEE, "--formats", "summary.json")
+    by_query(ABSENT)
+    shutil.rmtree("cache/selection")
+    assert "summary.mp4" in by_query(COFFEE)[1] and by_query(ABSENT)[1].startswith("No match")
     assert not (folder / "cache" / "selection").exists()
 
 

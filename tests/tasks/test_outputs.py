@@ -22,7 +22,8 @@ from tests.support import (
     summarize,
     summary_of,
 )
-from videograph.pipeline.exports.archive import DONE, Archive, Standing
+from videograph.data.results.index import Index
+from videograph.pipeline.exports.index_page import render_index
 
 MARKUP = "<img src=x onerror=\"document.title='broken'\">&amp;#?\n{{7}}"
 QUERY = "a cat </script><b>looks</b> at the camera"
@@ -93,7 +94,7 @@ def test_names_and_queries_stay_text_on_every_page(folder, visit):
     shutil.copy("story.mp4", f"videos/{MARKUP}.mp4")
     Path(f"videos/bad {MARKUP}.mp4").write_text("no video")
     summarize("--query", QUERY, video="videos", check=False)
-    page = visit("summaries/index.html")
+    page = visit(*Path("summaries").glob("index.a-cat-*.html"))
     assert page.locator("#count").inner_text() == "2 of 2 videos, 1 failed"
     assert "is not a video" in page.locator(".bad").first.inner_text()
     page.locator("#filter").fill("CAT")
@@ -119,11 +120,12 @@ def test_names_and_queries_stay_text_on_every_page(folder, visit):
     assert min(abs(start - 2), abs(start - 13.68)) < 0.5
 
 
-def test_an_index_of_ten_thousand_draws_few_and_filters_all(tmp_path, browser):
+def test_an_index_of_ten_thousand_draws_few_and_filters_all(browser):
     details = {"duration": 60, "summary_duration": 9, "keywords": ["tree"], "damage": None}
-    standings = [Standing(f"café {n:04}.mp4", DONE, details, True) for n in range(10_000)]
+    details |= {"status": "done", "results": "results"}
+    rows = [{"path": f"café {n:04}.mp4"} | details for n in range(10_000)]
     page = browser.new_page()
-    page.set_content(Archive(tmp_path, tmp_path, "").index_page(standings, "report.html"))
+    page.set_content(render_index(Index("videos", rows), "report.html"))
     assert page.locator(".card").count() == 120
     page.locator("#filter").fill("cafe 9999")
     assert page.locator(".card strong").all_text_contents() == ["café 9999.mp4"]
