@@ -24,7 +24,7 @@ class SpanProposals(nn.Module):
     def forward(self, clips: Tensor, whole: Tensor, mask: Tensor) -> Tensor:
         """Gives (B, L, L): the log-odds of each first and last clip, against no moment."""
         index = torch.arange(clips.shape[1], device=clips.device)
-        lengths = (index - index[:, None] + 1).clamp(min=1)
+        lengths = (index - index[:, None] + 1).clamp(min=1).float()
         starts, ends, means, sums, opens, closes = self.per_clip(clips).split(
             [1, 1, 1, 1, _PAIR_WIDTH, _PAIR_WIDTH], dim=-1
         )
