@@ -27,6 +27,7 @@ test: setup browser
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/pytest
 
 test-ffmpeg: .venv/installed $(FFMPEG_BUILDS:%=.ffmpeg/%/bin)

@@ -1,5 +1,6 @@
 """Finding the video files in a folder."""
 
+import mimetypes
 import os
 from collections import deque
 from collections.abc import Sequence
@@ -61,7 +62,7 @@ def video_names(
                 # Links wait, so that a folder is known by its own name where it has one.
                 (waiting.append if entry.is_symlink() else waiting.appendleft)(name + "/")
             elif entry.is_symlink() and not os.path.exists(entry):  # noqa: PTH110
-                if not is_clutter_folder(f"{above}/{name}"):
+                if not is_clutter_folder(f"{above}/{name}") and _may_hold_video(name):
                     unreachable.append(name)
             elif name.lower().endswith(VIDEO_SUFFIXES) and is_chosen(name, include, ()):
                 names.append(name)
@@ -83,6 +84,11 @@ def videos_by_stem(folder: Path) -> dict[str, Path]:
     paths = [path for path in find_videos(folder) if path.suffix.lower() in VIDEO_SUFFIXES]
     paths.sort(key=lambda path: ranks.get(path.suffix.lower(), 0))
     return {path.stem: path for path in paths}
+
+
+def _may_hold_video(name: str) -> bool:
+    """For a dead link: whether its name could be a video's or a folder's, unlike `notes.txt`."""
+    return name.lower().endswith(VIDEO_SUFFIXES) or mimetypes.guess_type(name)[0] is None
 
 
 def _matches(name: str, patterns: Sequence[str]) -> bool:

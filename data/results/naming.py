@@ -12,6 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from videograph.data.cache.content import fingerprint
 from videograph.data.cache.entries import make_key
 from videograph.data.results.cuts import EarlierSummary
 from videograph.data.results.receipt import Receipt, read_receipt
@@ -80,8 +81,8 @@ class ResultNames:
             return True
         if (earlier := EarlierSummary.read(self.out / folder)) is None:
             return False
-        if Path(earlier.video).exists():
-            return Path(earlier.video).samefile(source.path)
+        if Path(earlier.video).is_file():
+            return fingerprint(earlier.video) == source.fingerprint
         return has_duration(earlier.duration_seconds)
 
     def _stem(self, name: str) -> str:

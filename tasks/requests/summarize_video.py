@@ -91,10 +91,6 @@ class SummarizeVideo(Summarize):
         has_match = read_receipt(self.folder()).details["summary_duration"]
         return "\n".join([*([] if has_match else [no_match(self.query)]), *files.values()])
 
-    def output(self) -> list[luigi.LocalTarget]:
-        """For a task of the user's that requires this one."""
-        return list(map(luigi.LocalTarget, self.files().values())) if self.complete() else []
-
     @cached_property
     def _assignment(self) -> Assignment:
         """A video that a folder run has put in this `--out` keeps its place there."""

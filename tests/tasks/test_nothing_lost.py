@@ -68,12 +68,14 @@ def test_a_chosen_sound_track_lasts(folder):
 def test_a_query_has_its_own_results_and_index(videos):
     summarize(formats=["summary.mp4"], include=["deep"])
     before = snapshot("summaries")
-    asked = summarize(formats=["summary.mp4", "summary.json"], include=["deep"], query="a giraffe")
+    asked = summarize(
+        formats=["summary.mp4", "summary.json"], include=["deep"], query="A football stadium"
+    )
     assert before.items() <= snapshot("summaries").items()
     results = asked.videos[0].results
-    assert results.parent.name == "deep" and results.name.startswith("a.mp4.a-giraffe-")
+    assert results.parent.name == "deep" and results.name.startswith("a.mp4.a-football-stadium-")
     assert json.loads((results / "summary.json").read_text())["shots"] == []
-    assert asked.index.name.startswith("index.a-giraffe-")
+    assert asked.index.name.startswith("index.a-football-stadium-")
 
 
 def test_namesakes_never_replace_each_other(folder, shelf):
