@@ -84,6 +84,7 @@ class VideoInfo:
     alpha_decoder: str = ""  # needed where FFmpeg's usual decoder ignores transparency
     spherical: dict[str, Any] | None = None  # a 360° video's projection, in ffprobe's words
     picture_delay_seconds: float = 0  # from the start of the file to the first frame
+    reorder_delay_seconds: float = 0  # how late B-frames make an AVI's pictures seem
     sound_end_stamp: float | None = None  # on the file's clock, if it is well after the picture's
     stored_segments: Sequence[dict[str, Any]] = ()  # each a `Segment`; only MPEG files have them
 

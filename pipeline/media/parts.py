@@ -17,7 +17,7 @@ from videograph.pipeline.media.process import INDEXED_CONTAINERS
 
 MOST_DECODERS = 8  # each holds its own reference frames
 _LEAST_PIXELS = 1280 * 720 * 30 * 12  # in a part; a smaller one does not repay its start
-_MOST_PARTS_A_DECODER = 4  # several, because some footage decodes much faster than the rest
+_MOST_PARTS_A_DECODER = 3  # several, because some footage decodes much faster than the rest
 _SEEK_MARGIN_SECONDS = 0.2  # FFmpeg may seek 3/23 s before the time that it is given
 
 
@@ -51,8 +51,10 @@ def plan_parts(video: Path, info: VideoInfo, cores: int) -> list[Part]:
     count -= count % decoders if count > decoders else 0
     if min(count, cores) < 2 or info.container not in INDEXED_CONTAINERS:
         return [Part()]
+    # Each round of parts is half as long as the last, so that no core waits long at the end.
+    ends = np.cumsum(0.5 ** (np.arange(count) // decoders))
     try:
-        origin, keyframes = keyframes_before(video, info, np.arange(1, count) * seconds / count)
+        origin, keyframes = keyframes_before(video, info, seconds * ends[:-1] / ends[-1])
     except UnreadableError:
         return [Part()]
     offsets = (stamp - origin for stamp in keyframes if origin < stamp < origin + seconds - 1)

@@ -12,7 +12,7 @@ from videograph.data.errors import InputError, UnreadableError
 from videograph.data.records.video import Segment, VideoInfo
 from videograph.pipeline.media import ffprobe
 from videograph.pipeline.media.ffprobe import Stream
-from videograph.pipeline.media.process import MAX_PIXELS
+from videograph.pipeline.media.process import INDEXED_CONTAINERS, MAX_PIXELS
 from videograph.pipeline.media.segments import (
     SEGMENTED_CONTAINERS,
     find_segments,
@@ -48,7 +48,7 @@ def probe(path: Path) -> VideoInfo:
     headers = ffprobe.report(path, "-show_format", "-show_streams", "-show_programs")
     container = headers["format"]["format_name"].split(",")[0]
     video = _main_picture(path, headers["streams"])
-    rate = _frame_rate(video)
+    rate = _frame_rate(video, container)
     programs = [{s["index"] for s in p["streams"]} for p in headers.get("programs", [])]
     foreign = streams_of_other_programs(video["index"], programs)
     tracks = [s for s in headers["streams"] if _is_sound(s) and s["index"] not in foreign]
@@ -96,6 +96,9 @@ def probe(path: Path) -> VideoInfo:
         alpha_decoder=alpha_decoder,
         spherical=_spherical(video),
         picture_delay_seconds=delay if delay > _CODEC_DELAY_SECONDS else 0,
+        reorder_delay_seconds=float(video.get("has_b_frames", 0) / rate)
+        if container == "avi"
+        else 0,
         sound_end_stamp=sound_end,
         stored_segments=[asdict(segment) for segment in segments],
     )
@@ -231,13 +234,15 @@ def _timecode(places: list[dict[str, Any]]) -> str:
     return next((v for v in found if re.fullmatch(r"(?a)\d\d:\d\d:\d\d[:;]\d{2,3}", v)), "")
 
 
-def _frame_rate(video: Stream) -> Fraction:
+def _frame_rate(video: Stream, container: str) -> Fraction:
     """The nominal rate, unless it counts fields or is only the clock of a variable-rate file."""
     nominal, average = (
         Fraction(0) if video[name].endswith("/0") else Fraction(video[name])
         for name in ("r_frame_rate", "avg_frame_rate")
     )
-    counts_fields = video.get("field_order") in _INTERLACED_ORDERS and nominal == 2 * average
+    is_interlaced = video.get("field_order") in _INTERLACED_ORDERS
+    may_count_fields = is_interlaced or container not in INDEXED_CONTAINERS
+    counts_fields = may_count_fields and nominal == 2 * average
     is_plausible = nominal <= 60 or nominal <= min(1.5 * average, _MAX_FRAME_RATE)
     if nominal and is_plausible and not counts_fields:
         return _unrounded(nominal)

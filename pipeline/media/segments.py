@@ -22,6 +22,7 @@ _BACKWARD_LEAP_SECONDS = 0.2  # less is jitter
 _FORWARD_LEAP_SECONDS = 1.0  # the standard asks for a timestamp every 0.7 s
 _FORWARD_LEAP_FRAMES = 3  # the same, for a very low frame rate
 _LONGEST_MUTE_HOLD_SECONDS = 10.0  # with no sound to judge by, a shorter gap is a held frame
+_SCRAP_SECONDS = 1.0  # a shorter run of pictures with no keyframe is not worth opening
 _SEEK_POINT_SECONDS = 2.0  # the least time between two that are kept
 
 
@@ -93,6 +94,8 @@ def find_segments(
 
     segments = []
     pictures = _with_holds_joined(pictures, runs["audio"])
+    is_unbroken = len(pictures) == 1
+    pictures = [p for p in pictures if p.seek_points or p.seconds > _SCRAP_SECONDS] or pictures
     _find_shapes(path, pictures)
     opening = next((run for run in runs["video"] if run.stream == picture_stream), None)
     for picture in pictures:
@@ -102,7 +105,7 @@ def find_segments(
             for run in runs["audio"]
             if run.stream not in foreign
             and run.meets(picture)
-            and (len(pictures) == 1 or run.lies_with(picture))
+            and (is_unbroken or run.lies_with(picture))
         ]
         _number_new_tracks(sorted({run.stream for run in sounds}), track_of)
         numbered = [(track_of[run.stream], finished(run)) for run in sounds]
@@ -184,7 +187,7 @@ def _with_holds_joined(pictures: list[_Packets], sounds: list[_Packets]) -> list
             last.last_byte, last.stop_byte = run.last_byte, run.stop_byte
         else:
             joined.append(run)
-    return [run for run in joined if run.seek_points] or joined  # others have no keyframe
+    return joined
 
 
 def _find_shapes(path: Path, pictures: list[_Packets]) -> None:

@@ -6,7 +6,7 @@ restarts its filters, and their count of time, whenever the channels or the samp
 
 import tempfile
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -93,7 +93,7 @@ def _mix_tracks(
     mixed = np.memmap(target, SAMPLE_TYPE, "w+", shape=(sample_count, channels))
     readings = [
         _Reading(track, stream, stretch, rows, columns[track])
-        for stretch, rows in _stretches(timeline, spans, sample_rate)
+        for stretch, rows in _stretches(info, timeline, spans, sample_rate)
         for track in tracks
         for stream in _streams_during(info, track, stretch)
     ]
@@ -121,9 +121,12 @@ def _routing(
 
 
 def _stretches(
-    timeline: Timeline, spans: Sequence[tuple[float, int]], sample_rate: int
+    info: VideoInfo, timeline: Timeline, spans: Sequence[tuple[float, int]], sample_rate: int
 ) -> Iterator[tuple[Stretch, slice]]:
     """Each with its rows of the mix."""
+    # An AVI stamps its frames in decoding order, so with B-frames each is stamped a little late.
+    delay = min(info.reorder_delay_seconds, max(0, timeline.origin_seconds))
+    timeline = replace(timeline, origin_seconds=timeline.origin_seconds - delay)
     position = 0
     for start, count in spans:
         for stretch in stretches_of(timeline, start, start + count / sample_rate):

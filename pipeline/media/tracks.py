@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from videograph.pipeline.media.ffprobe import Stream
 from videograph.pipeline.media.segments import SEGMENTED_CONTAINERS
 
-_ALTERNATIVE_ROLES = ("comment", "dub", "hearing_impaired", "visual_impaired", "descriptions")
+_EXTRA_ROLES = ("comment", "dub", "hearing_impaired", "visual_impaired", "descriptions")
 
 
 def choose_tracks(tracks: Sequence[Stream], container: str) -> tuple[int, list[int], list[int]]:
@@ -18,7 +18,7 @@ def choose_tracks(tracks: Sequence[Stream], container: str) -> tuple[int, list[i
         return 0, [], []
     numbered = dict(enumerate(tracks, start=1))
     main = next((n for n, track in numbered.items() if track["disposition"]["default"]), 1)
-    others = [number for number in numbered if number != main]
+    others = [number for number in numbered if number != main and not _is_extra(numbered[number])]
     # Muxers flag the first track of their own accord, so only a later default is a choice.
     offers_alternatives = main != 1 or container in SEGMENTED_CONTAINERS
     mixed = [
@@ -29,10 +29,12 @@ def choose_tracks(tracks: Sequence[Stream], container: str) -> tuple[int, list[i
     return main, mixed, [number for number in others if number not in mixed]
 
 
+def _is_extra(track: Stream) -> bool:
+    title = track.get("tags", {}).get("title", "").lower()
+    return "commentary" in title or any(track["disposition"].get(role) for role in _EXTRA_ROLES)
+
+
 def _belong_together(main: Stream, other: Stream) -> bool:
-    title = other.get("tags", {}).get("title", "").lower()
-    if "commentary" in title or any(other["disposition"].get(r) for r in _ALTERNATIVE_ROLES):
-        return False
     is_surround = any(t["channels"] > 2 and has_layout(t) for t in (main, other))
     same_codec = main["codec_name"] == other["codec_name"]
     return same_codec and _language(main) == _language(other) and not is_surround

@@ -14,6 +14,7 @@ from tests.media.clock import (
 )
 from tests.support import ffmpeg, frames_of, sound_of
 from videograph.data.cache.pictures import read_pictures
+from videograph.data.errors import UnreadableError
 from videograph.pipeline.media.segments import WRAP_SECONDS
 
 TS = "H264 -bf 0 -c:a ac3 -f mpegts -muxdelay 0 -mpegts_flags +initial_discontinuity"
@@ -62,6 +63,23 @@ def test_joined_recordings_play_straight_through(join, read, name):
     assert_shows(video.export(SPANS), frames_in(SPANS))
 
 
+def test_a_part_in_other_codecs_is_read(join, read):
+    video = read(join("a.ts", TS, f"{TS} -c:v mpeg2video -b:v 2M -c:a mp2"))
+    assert video.timeline.duration_seconds == pytest.approx(12, abs=0.002)
+    assert_shows(video.export([(200, 230)]), list(range(200, 230)))
+
+
+def test_a_backward_leap_that_cannot_be_mended_is_refused_with_a_remedy(join, read):
+    path = join("a.mkv", *["-c:v mpeg4 -q 3 -c:a pcm_s16le -f matroska"] * 2)
+    with pytest.raises(UnreadableError, match="jump backwards") as refusal:
+        read(path)
+    options = str(refusal.value).partition("-i VIDEO ")[2].partition(" mended.mp4")[0]
+    ffmpeg("-i", path, *options.split(), path.with_name("mended.mp4"))
+    assert read(path.with_name("mended.mp4")).timeline.duration_seconds == pytest.approx(
+        12, abs=0.1
+    )
+
+
 @pytest.mark.parametrize("second", [STEADY, f"{STEADY} -s 320x192", at(99)])
 def test_each_part_keeps_its_shape(join, read, second):
     video = read(join("a.ts", f"{TS} {at(10)} -aspect 4:3", f"{TS} {second} -aspect 16:9"))
@@ -79,7 +97,7 @@ def test_a_track_that_starts_late_in_a_broadcast_is_found(record, read):
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts"])
 def test_the_last_frame_is_held_while_the_sound_goes_on(record, read, name):
-    video = read(record(name, "-vf trim=0:5 VFR H264 -c:a aac"))
+    video = read(record(name, f"-vf trim=0:5 VFR H264 -c:a {'flac' if name == 'a.mkv' else 'aac'}"))
     assert video.timeline.duration_seconds == pytest.approx(12, abs=0.2 if name == "a.ts" else 0.06)
     assert video.timeline.sample_count in (24, 25) and not video.timeline.damage
     spans = [(115, 135), (250, 275)]

@@ -18,7 +18,7 @@ FORMS = {
     "late start.mp4": "H264 -output_ts_offset 7",
     "no duration.webm": f"{VP8} -live 1",
     "mpeg2.mpg": "-c:v mpeg2video -q 2 -bf 2 -s 320x192 -c:a mp2",
-    "mpeg4.avi": "-c:v mpeg4 -q 3 -c:a pcm_s16le",
+    "mpeg4.avi": "-c:v mpeg4 -q 3 -bf 2 -c:a pcm_s16le",
     "long groups.flv": "-c:v flv -q 3 -g 200 -c:a aac",
     "surround.mov": "H264 -ac 6 -ar 44100",
     "odd 444.mkv": "-c:v ffv1 -vf scale=161:97,setsar=1 -pix_fmt yuv444p -c:a flac",
@@ -90,6 +90,11 @@ def test_the_largest_rendition_is_used(record, read):
 @pytest.mark.parametrize("rate", ["24000/1001", "60000/1001", "120000/1001", "2999/100"])
 def test_rates_that_matroska_rounds_are_exact(record, rate):
     assert probe(record("a.mkv", f"-r {rate} -t 1 -c:v mpeg4 -an")).frame_rate == rate
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.mpg", "-c:v mpeg1video -q 2"), ("a.h264", "H264")])
+def test_fields_are_not_counted_as_frames(record, name, codec):
+    assert probe(record(name, f"{codec} -t 3 -an")).frame_rate == "25"
 
 
 @pytest.mark.parametrize(
