@@ -16,6 +16,7 @@ class Format:
     write: Callable[[Summary, Path, Progress], None]
     is_default: bool = False
     needs_shots: bool = True  # so it is not written when a query has no match
+    reads_cut: bool = True  # so it is made again for each new cut
     is_video: bool = False  # so it needs an H.264 encoder
     plays_video: bool = False  # it differs by whether summary.mp4 is beside it
     is_timeline: bool = False  # it points at the source, so it is made again when that moves
@@ -33,7 +34,9 @@ FORMATS = {
     "summary.fcpxml": Format(timelines.VERSION, timelines.write_fcpxml, is_timeline=True),
     "chapters.vtt": Format(chapters.VERSION, chapters.write, needs_shots=False),
     "clips": Format(video.VERSION, video.write_clips, is_video=True),
-    stills.THUMBNAIL: Format(stills.VERSION, stills.write_thumbnail, needs_shots=False),
+    stills.THUMBNAIL: Format(
+        stills.VERSION, stills.write_thumbnail, needs_shots=False, reads_cut=False
+    ),
 }
 _OFFERED = [name for name in FORMATS if name != stills.THUMBNAIL]  # that is for a folder's index
 

@@ -176,7 +176,8 @@ class VideoWork:
             if name in names:
                 path = kind.is_timeline and self._source.path
                 has_player = kind.plays_video and "summary.mp4" in names
-                keys[name] = make_key(kind.version, self._cut_key, path, has_player)
+                basis = self._cut_key if kind.reads_cut else self._sources.scores.entry.key
+                keys[name] = make_key(kind.version, basis, path, has_player)
         return keys
 
     @cached_property

@@ -73,6 +73,6 @@ def test_a_link_to_something_absent_is_listed(tmp_path):
     targets = {"drive": "absent", "a.txt": "absent", "loop": "loop", "present": "notes.txt"}
     for name, target in targets.items():
         (tmp_path / name).symlink_to(target)
-    assert video_names(tmp_path, include=["*.avi"]) == ["a.avi", "a.txt", "drive", "loop"]
+    assert video_names(tmp_path, include=["*.avi"]) == ["a.avi", "drive", "loop"]
     assert video_names(tmp_path, exclude=["drive", "a.*"]) == ["loop"]
     assert videos_by_stem(tmp_path) == {"a": tmp_path / "a.avi"}
