@@ -84,6 +84,12 @@ class DetectorOptions(TypedDict, total=False):
     detector_proposals: Annotated[Count, Setting("regions that it classifies", "N", 300)]
 
 
+class SpeechOptions(TypedDict, total=False):
+    language: Annotated[Text, Setting("what is spoken, such as en (default: detected)", "CODE")]
+    speech_model: Annotated[Text, Setting("Whisper's size: tiny, base or small", "SIZE", "base")]
+    ignore_speech: Annotated[Switch, Setting("go by the picture alone, and cut anywhere")]
+
+
 class OutputOptions(TypedDict, total=False):
     json: Annotated[Switch, Option("print the result as JSON")]
 
@@ -138,6 +144,7 @@ class SearchOptions(OutputOptions, MomentModelOptions, total=False):
 class SummarizeArguments(
     SummaryOptions,
     CorrectionOptions,
+    SpeechOptions,
     FolderOptions,
     AnalysisOptions,
     DetectorOptions,

@@ -15,7 +15,7 @@ from videograph.data.errors import InputError
 from videograph.data.files import write_text
 
 # File systems round their clocks, so a second write this soon may leave the stat as it was.
-_SETTLED_SECONDS = 2.0
+SETTLED_SECONDS = 2.0
 _FINGERPRINT_BLOCK_BYTES = 1 << 12
 
 
@@ -76,7 +76,7 @@ def _remembered_hash(path: Path, cache: Path, signature: str, changed_at: float)
         return digest
     if is_inspecting.get():
         raise NotHashedError(f"{str(path)!r} has not been read yet")
-    is_settled = time.time() - changed_at > _SETTLED_SECONDS
+    is_settled = time.time() - changed_at > SETTLED_SECONDS
     digest = hash_file(path)
     for note in (by_path, by_sample) if is_settled else ():
         write_text(note, f"{signature} {digest}\n", cache, Readers.of([path]))

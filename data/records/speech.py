@@ -1,9 +1,9 @@
 """What is heard in a video.
 
-Shapes:  V: stretches of voice    S: sentences    P: pauses inside sentences
+Shapes:  V: stretches of voice    S: sentences    P: pauses inside sentences    C: cues
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,6 +17,16 @@ class VoiceActivity:
 
 
 @dataclass(frozen=True)
+class Subtitles:
+    """The cues of the subtitles that were chosen for a video, on its clock. There may be none."""
+
+    texts: list[str]
+    cue_seconds: np.ndarray  # (C, 2) start and end
+    language: str  # or "", if they do not say
+    problems: list[str]  # why others were passed over, if they could not be read
+
+
+@dataclass(frozen=True)
 class Transcript:
     """Whole sentences, in time order. They do not overlap, and their times have no padding.
 
@@ -26,11 +36,24 @@ class Transcript:
     sentences: list[str]
     start_seconds: np.ndarray  # (S,)
     end_seconds: np.ndarray  # (S,)
-    pause_seconds: np.ndarray  # (P, 2) start and end: where a long sentence may be divided
+    # (P, 2) start and end: where a long sentence may be divided. One with no length is only a
+    # punctuation mark or the end of a cue.
+    pause_seconds: np.ndarray
     language: str = ""  # such as "en", if it is known
 
     def __len__(self) -> int:
         return len(self.sentences)
+
+    def until(self, seconds: float) -> "Transcript":
+        """Without what lies past the end of the video."""
+        count = int(np.searchsorted(self.start_seconds, seconds))
+        return replace(
+            self,
+            sentences=self.sentences[:count],
+            start_seconds=self.start_seconds[:count],
+            end_seconds=self.end_seconds[:count].clip(max=seconds),
+            pause_seconds=self.pause_seconds[self.pause_seconds[:, 1] < seconds],
+        )
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from videograph.data.files import write_text
 from videograph.data.results.folder import is_in_place
 from videograph.data.results.naming import ResultNames
 from videograph.data.results.receipt import Receipt, read_receipt
+from videograph.data.sidecars import Sidecars
 
 DONE, FAILED, WAITING = "done", "failed", "waiting"
 # Format 1 also blamed videos for the machine's faults, so its verdicts are not believed.
@@ -40,6 +41,7 @@ class Archive:
     recipe: str
     formats: Collection[str]
     timelines: Collection[str]  # the formats that are of no use once their source has moved
+    sidecars: Sidecars = field(default_factory=Sidecars, compare=False)
 
     def state(self, video: str, name: str, for_index: bool) -> VideoState:
         signature = signature_of(video)
@@ -78,6 +80,7 @@ class Archive:
         assert source
         return (
             receipt.recipe == self.recipe
+            and receipt.sidecars == self.sidecars.signature(video)
             and all(name in exports and is_in_place(folder, exports[name]) for name in self.formats)
             and not (
                 video != source.path

@@ -38,6 +38,7 @@ class Receipt:
     edited: list[str] = field(default_factory=list)  # files that were kept as a person left them
     details: dict[str, Any] = field(default_factory=dict)  # what a folder's index says
     is_indexed: bool = False  # whether a folder run was the last to handle it
+    sidecars: str = ""  # the signature of the subtitle files that were beside the video
     # Format 1 named no source. Only its folder runs noted the signature of the video's stat.
     is_format_1: bool = False
     format_1_signature: str = ""

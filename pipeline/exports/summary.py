@@ -1,7 +1,7 @@
 """All that the exports of one summary draw on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,9 +11,11 @@ import numpy as np
 from videograph.data.cache.entries import Entry
 from videograph.data.records.cut import Cut
 from videograph.data.records.search import Moments
+from videograph.data.records.speech import Transcript
 from videograph.data.records.summary import Scores
 from videograph.data.records.video import SAMPLES_PER_SECOND, Timeline, VideoInfo
 from videograph.data.records.vision import Keywords, Regions
+from videograph.pipeline.speech.sentences import no_transcript
 from videograph.pipeline.summary.footage import BLANK_FLATNESS
 
 _KEYWORDS_SHOWN = 8
@@ -34,6 +36,7 @@ class Summary:
     frames: Entry
     moments: Moments | None
     formats: Sequence[str]  # all that are asked for
+    transcript: Transcript = field(default_factory=no_transcript)
 
     @property
     def keywords(self) -> list[str]:

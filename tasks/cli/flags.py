@@ -11,6 +11,7 @@ from videograph.pipeline.option_types import COUNT, SWITCH, Option, options_of
 _COMMON = declared.AnalysisOptions, declared.LimitOptions, declared.FrontEndOptions
 _HEADINGS = {
     declared.CorrectionOptions: "corrections, which last until --reset",
+    declared.SpeechOptions: "speech",
     declared.FolderOptions: "folders",
     declared.AnalysisOptions: "analysis",
     declared.DetectorOptions: "detector",
@@ -31,7 +32,7 @@ COMMANDS = {
         "SummarizeVideo",
         (
             *(declared.VideoPath, declared.SummaryOptions, declared.CorrectionOptions),
-            *(declared.FolderOptions, *_COMMON, declared.DetectorOptions),
+            *(declared.SpeechOptions, declared.FolderOptions, *_COMMON, declared.DetectorOptions),
         ),
         (
             "talk.mp4 --length 30s --formats all",

@@ -1,22 +1,26 @@
 """The options that the summary of one video and of a folder share, and the stages they lead to."""
 
 import json
-from dataclasses import asdict
+from collections.abc import Sequence
+from dataclasses import asdict, replace
 from functools import cached_property
 from pathlib import Path
 
+from videograph.data.cache.content import hash_file
 from videograph.data.cache.entries import make_key
-from videograph.data.captions import read_captions
+from videograph.data.captions import read_captions, read_cues
 from videograph.data.errors import InputError
 from videograph.data.files import check_writable
+from videograph.data.languages import parse_language
 from videograph.data.length import Length
 from videograph.data.records.cut import Corrections
 from videograph.data.results.archive import Archive
 from videograph.data.results.naming import ResultNames, query_tag
+from videograph.models.speech.whisper import Whisper
 from videograph.models.videograph.config import USER_GUIDES
 from videograph.pipeline.exports.formats import FORMATS, parse_formats
 from videograph.pipeline.media.toolchain import check_toolchain
-from videograph.pipeline.options import CorrectionOptions, SummaryOptions
+from videograph.pipeline.options import CorrectionOptions, SpeechOptions, SummaryOptions
 from videograph.pipeline.search.clips import clean_query
 from videograph.pipeline.summary.compatibility import choose_checkpoint, video_features
 from videograph.tasks.parameters import with_options
@@ -24,10 +28,12 @@ from videograph.tasks.requests.base import Request
 from videograph.tasks.stages.selection import ExportSources, SelectShots
 
 
-@with_options(SummaryOptions, CorrectionOptions)
+@with_options(SummaryOptions, CorrectionOptions, SpeechOptions)
 class Summarize(Request):
     def check_settings(self) -> None:
         Length.parse(self.length)
+        parse_language(self.language)
+        Whisper(self.speech_model)
         _ = self.given_corrections
         super().check_settings()
         check_writable(Path(self.out), "--out")
@@ -61,8 +67,17 @@ class Summarize(Request):
         timelines = [name for name, kind in FORMATS.items() if kind.is_timeline]
         return Archive(names, make_key(self.recipe, versions), self.asked_formats, timelines)
 
-    def chooser(self, video: str, content: str, corrections: Corrections) -> SelectShots:
-        """The stage that chooses a video's shots. All the others follow from it."""
+    def chooser(
+        self,
+        video: str,
+        content: str,
+        corrections: Corrections,
+        sidecars: Sequence[tuple[str, str]] = (),
+    ) -> SelectShots:
+        """The stage that chooses a video's shots. All the others follow from it.
+
+        `sidecars` are the path and hash of each subtitle file beside the video.
+        """
         guide, texts = self._guide
         features = video_features(self.backend, self.region_detector)
         checkpoint = choose_checkpoint(self.checkpoint, guide, features)
@@ -76,16 +91,27 @@ class Summarize(Request):
             texts=texts,
             query=self.clean_query,
             regions=max(self.regions, checkpoint.config.objects),
-            corrections_json=json.dumps(asdict(corrections)),
+            corrections_json=json.dumps(asdict(replace(corrections, audio_track=0))),
+            audio_track=corrections.audio_track,
+            sidecars=sidecars,
+            timed_captions=self._timed_captions,
         )
+
+    @cached_property
+    def _timed_captions(self) -> list[tuple[str, str]]:
+        """The path and hash of the --captions file, if it is the transcript."""
+        path = Path(self.captions)
+        is_transcript = self.captions and not self.ignore_speech and read_cues(path)
+        return [(self.captions, hash_file(path))] if is_transcript else []
 
     @cached_property
     def _guide(self) -> tuple[str, list[str]]:
         """The kind of guide that the options ask for, if any, and the user's own text for it."""
         title = " ".join(self.title.split())
-        asked = {title and "title", self.captions and "sentences", self.query and "query"} - {""}
+        captions = "" if self._timed_captions and (title or self.query) else self.captions
+        asked = {title and "title", captions and "sentences", self.query and "query"} - {""}
         if len(asked) > 1:
             raise InputError("--query, --title and --captions each guide the summary; give one")
         text = self.clean_query or title.encode(errors="replace").decode()
-        texts = read_captions(Path(self.captions)) if self.captions else [text] if text else []
+        texts = read_captions(Path(captions)) if captions else [text] if text else []
         return next(iter(asked), self.guide), texts

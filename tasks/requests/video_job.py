@@ -83,12 +83,13 @@ class VideoJob(luigi.Task):
     def of(cls, assignment: Assignment, uses_file_locks: bool) -> "VideoJob":
         request, archive = assignment.request, assignment.request.archive()
         corrections = request.key_of(request.given_corrections), request.reset
+        inputs = corrections, archive.sidecars.signature(str(assignment.video))
         with fresh_tasks():
             job = cls(
                 video=assignment.name,
                 source=signature_of(str(assignment.video)).rpartition("-")[0],
                 result=str((archive.names.out / archive.names.usual(assignment.name)).resolve()),
-                recipe=make_key(archive.recipe, archive.formats, corrections, assignment.for_index),
+                recipe=make_key(archive.recipe, archive.formats, inputs, assignment.for_index),
             )
         job.assignment, job.uses_file_locks = assignment, uses_file_locks
         return job
@@ -134,8 +135,9 @@ class VideoJob(luigi.Task):
             work = VideoWork(request, self.assignment.video, name, self.assignment.for_index)
             set_aside = work.set_aside_notice()
             state = work.make()
+            notices = [*filter(None, [set_aside]), *work.subtitle_notices()]
         archive.forget_failure(name)
-        notices = [*filter(None, [set_aside]), *lasting_notices(name, work.folder.path)]
+        notices += lasting_notices(name, work.folder.path)
         return JobResult(state, notices, was_exported=bool(work.stale_names))
 
     def _failure(self, archive: Archive, signature: str, error: Exception) -> JobResult:

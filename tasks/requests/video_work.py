@@ -1,13 +1,15 @@
 """Bringing one video's results up to date: where they go, what is stale, and making it."""
 
+import os
 import uuid
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from videograph.data.access import Readers
-from videograph.data.cache.content import content_hash
+from videograph.data.cache.content import content_hash, hash_file
 from videograph.data.cache.entries import make_key
 from videograph.data.cache.pictures import PICTURES
 from videograph.data.records.cut import Corrections, Cut
@@ -20,6 +22,7 @@ from videograph.pipeline.exports import stills
 from videograph.pipeline.exports.formats import FORMATS
 from videograph.pipeline.exports.summary import Summary
 from videograph.pipeline.media.probe import check_readable, probe
+from videograph.pipeline.speech.voice import SOUND
 from videograph.tasks.requests.summarize import Summarize
 from videograph.tasks.running import build_here
 from videograph.tasks.stages.base import Stage, stages_behind, stages_in
@@ -36,6 +39,7 @@ class VideoWork:
         check_readable(video)
         self._request, self._video, self._name, self._for_index = request, video, name, for_index
         self._archive = request.archive()
+        self._sidecar_signature = self._archive.sidecars.signature(str(video))
         latest = self._identify()
         self._results = self._archive.names.choose(name, latest, self._has_duration)
         self.folder = ResultFolder(Path(request.out, self._results), Path(request.out))
@@ -53,14 +57,14 @@ class VideoWork:
         return [*([] if self._reuses_pieces else [self._chooser]), *stages_in(self._sources)]
 
     def make(self) -> VideoState:
-        request, readers = self._request, Readers.of([self._video])
+        request, readers = self._request, self._sources.transcript.readers
         if self.stale_names:
             request.check_ffmpeg(self.stale_names)
         for stage in stages_behind(self._stages):
-            for entry in (stage.entry, stage.entry.beside(PICTURES)):
+            for entry in (stage.entry, stage.entry.beside(PICTURES), stage.entry.beside(SOUND)):
                 if request.force:
                     entry.path.unlink(missing_ok=True)
-                readers.restrict(entry.path)
+                stage.readers.restrict(entry.path)
         build_here(self.needed_stages())
         request.with_repairs(lambda: self._publish(readers), self._stages)
         self.folder.restrict(readers)
@@ -83,11 +87,20 @@ class VideoWork:
             "They apply again if the earlier video comes back."
         )
 
+    def subtitle_notices(self) -> list[str]:
+        """Asked after `make`."""
+        hearing = self._sources.transcript.hearing
+        if not (hearing and self.stale_names):
+            return []
+        problems = self._request.with_repairs(hearing.subtitles.load, self._stages).problems
+        return [f"Passed over subtitles of {self._name!r}: {problem}." for problem in problems]
+
     def _publish(self, readers: Readers) -> None:
         receipt = replace(self.folder.receipt, source=self._source, recipe=self._archive.recipe)
         receipt = replace(
             receipt, is_indexed=self._for_index, is_format_1=False, format_1_signature=""
         )
+        receipt = replace(receipt, sidecars=self._sidecar_signature)
         with self.folder.drafting() as drafts:
             cut = replace(self._stored.cut, corrections=self._corrections)
             if self.stale_names:
@@ -159,7 +172,8 @@ class VideoWork:
     def _cut_key(self) -> str:
         request = self._request
         corrections = request.key_of(self._current_corrections)
-        return make_key(request.recipe, self._source.content, corrections, self._is_pinned)
+        heard = self._sources.transcript.entry.key  # it follows the subtitle files
+        return make_key(request.recipe, self._source.content, corrections, self._is_pinned, heard)
 
     @property
     def _reuses_pieces(self) -> bool:
@@ -182,9 +196,13 @@ class VideoWork:
 
     @cached_property
     def _chooser(self) -> SelectShots:
-        # The sound track shapes the exports, and not the choice of shots.
-        ranges = replace(self._current_corrections, audio_track=0)
-        return self._request.chooser(str(self._video), self._source.content, ranges)
+        video, sidecars = str(self._video), []
+        for path in filter(os.path.isfile, self._archive.sidecars.paths(video)):
+            with suppress(PermissionError):  # another user's private file is not ours to use
+                sidecars.append((path, hash_file(Path(path))))
+        return self._request.chooser(
+            video, self._source.content, self._current_corrections, sidecars
+        )
 
     @cached_property
     def _sources(self) -> ExportSources:

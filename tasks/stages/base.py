@@ -143,6 +143,17 @@ class Stage(AnalysisTask, Generic[Record]):
         key = make_key(self.stage, self.version, self.content, inputs)
         return Entry(Path(self.cache), self.stage, key)
 
+    @cached_property
+    def source_paths(self) -> set[Path]:
+        """The user's files that it is made from: the video, and perhaps its subtitles."""
+        files = _found_in(list(self.arguments.values()), SourceFile)
+        earlier = (stage.source_paths for stage in self.inputs())
+        return {Path(self.video), *(file.path for file in files)}.union(*earlier)
+
+    @property
+    def readers(self) -> Readers:
+        return Readers.of(self.source_paths)
+
     def load(self) -> Record:
         return self.entry.load(self._record_type)
 
@@ -166,7 +177,7 @@ class Stage(AnalysisTask, Generic[Record]):
             with claim(Path(self.cache), self.entry.key):
                 if wanted.exists():
                     return
-                with self.entry.for_readers(Readers.of([self.video])).writing() as writer:
+                with self.entry.for_readers(self.readers).writing() as writer:
                     given = self.arguments | {"writer": writer, "progress": self.report}
                     record = type(self).compute(*(given[name] for name in self._signature()))
                     if record is not None:
@@ -190,11 +201,15 @@ class Stage(AnalysisTask, Generic[Record]):
 
 def stages_in(value: Any) -> Iterator[Stage[Any]]:
     """The stages in a list or a dataclass, at any depth."""
-    if isinstance(value, Stage):
+    return _found_in(value, Stage)
+
+
+def _found_in(value: Any, kind: type[Value]) -> Iterator[Value]:
+    if isinstance(value, kind):
         yield value
     elif isinstance(value, list | tuple) or dataclasses.is_dataclass(value):
         for member in _members(value):
-            yield from stages_in(member)
+            yield from _found_in(member, kind)
 
 
 def stages_behind(tasks: list[Any]) -> list[Stage[Any]]:

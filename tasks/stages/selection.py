@@ -12,14 +12,14 @@ from videograph.data.records.summary import Selection
 from videograph.pipeline.exports.summary import Summary
 from videograph.pipeline.summary import selection
 from videograph.pipeline.summary.focus import Focus
-from videograph.tasks.stages.base import Stage
 from videograph.tasks.stages.guides import FindKeywords
 from videograph.tasks.stages.matching import MatchQuery
 from videograph.tasks.stages.scoring import FindShots, ScoreFrames
+from videograph.tasks.stages.speech import SpeechStage, Transcribe
 from videograph.tasks.stages.vision import DetectRegions, EmbedFrames, Probe, SampleFrames
 
 
-class SelectShots(Stage[Selection]):
+class SelectShots(SpeechStage[Selection]):
     checkpoint = luigi.Parameter()
     texts = luigi.ListParameter(default=())
     query = luigi.Parameter(default="")
@@ -74,6 +74,7 @@ class ExportSources:
     scores: ScoreFrames
     shots: FindShots
     matches: MatchQuery | None
+    transcript: Transcribe
 
     @classmethod
     def of(cls, chooser: SelectShots) -> "ExportSources":
@@ -85,6 +86,7 @@ class ExportSources:
             scores=chooser.clone(ScoreFrames),
             shots=chooser.clone(FindShots),
             matches=chooser.matches,
+            transcript=chooser.clone(Transcribe),
         )
 
     def load(self, cut: Cut, formats: list[str]) -> Summary:
@@ -103,4 +105,5 @@ class ExportSources:
             frames=self.frames.entry,
             moments=self.matches.load() if self.matches else None,
             formats=formats,
+            transcript=self.transcript.load(),
         )

@@ -1,0 +1,1 @@
+"""Networks that hear: where there is a voice, and what it says."""

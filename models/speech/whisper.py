@@ -1,0 +1,160 @@
+"""Whisper on CTranslate2: the words in up to 30 s of sound, each with its time.
+
+It runs on the CPU, and its libraries are imported only when there is something to hear.
+"""
+
+import subprocess
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from videograph.models.errors import ModelError
+from videograph.models.runtime.cores import usable_cores
+from videograph.models.runtime.store import HubModel, artifact_folder, make_once
+from videograph.models.speech.voice import SAMPLE_RATE
+
+WINDOW_SECONDS = 30
+_FILES = (
+    *("config.json", "generation_config.json", "model.safetensors"),
+    *("tokenizer.json", "tokenizer_config.json"),
+)
+MODELS = {
+    "tiny": HubModel("openai/whisper-tiny", "169d4a4341b33bc18d8881c4b69c2e104e1cc0af", _FILES),
+    "base": HubModel("openai/whisper-base", "e37978b90ca9030d5170a5c07aadb050351a65bb", _FILES),
+    "small": HubModel("openai/whisper-small", "973afd24965f72e36ca33b3055d56a652f456b4d", _FILES),
+}
+_CONVERSION_VERSION = "ctranslate2 1"  # raise it when a converted model would differ
+_MOST_LANES = 4  # batches that are decoded at once; each takes memory
+_HOP_SAMPLES = 160  # between the columns of a spectrogram
+_ALIGNMENT_STEP_SECONDS = 0.02
+_MOST_TOKENS = 224  # that Whisper writes for one window
+_BEAMS = 1
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What Whisper heard in one window. Times count from the window's start."""
+
+    words: list[str]  # each with the space before it, if the language has one
+    start_seconds: np.ndarray
+    end_seconds: np.ndarray
+    log_probability: float  # the mean over its tokens
+    no_speech_probability: float
+    is_cut_short: bool  # it ran into the limit of tokens
+
+
+@dataclass(frozen=True)
+class Whisper:
+    size: str
+    number_type: str = "int8"  # or float32
+
+    def __post_init__(self) -> None:
+        if self.size not in MODELS:
+            raise ModelError(
+                f"--speech-model {self.size!r:.40} is unknown; use {', '.join(MODELS)}"
+            )
+
+    @property
+    def identity(self) -> str:
+        return MODELS[self.size].identity
+
+    def prepare(self) -> Path:
+        """The converted model's folder. The first call downloads and converts it."""
+        folder = artifact_folder("whisper", self.identity, self.number_type, _CONVERSION_VERSION)
+        return make_once(folder, self._convert)
+
+    def load(self) -> "Recognizer":
+        return _recognizer(self.prepare(), usable_cores())
+
+    def _convert(self, folder: Path) -> None:
+        """In a process of its own, so that torch's memory does not add to the picture models'."""
+        command = [sys.executable, "-P", "-m", "ctranslate2.converters.transformers", "--force"]
+        command += ["--model", str(MODELS[self.size].download()), "--output_dir", str(folder)]
+        command += ["--quantization", self.number_type, "--copy_files", "tokenizer.json"]
+        ended = subprocess.run(command, capture_output=True, errors="replace", check=False)
+        if ended.returncode:
+            reason = ended.stderr.strip().rpartition("\n")[2] or "it was stopped"
+            raise ModelError(
+                f"cannot convert whisper-{self.size} ({reason:.200}); "
+                "check the disk and memory, then run again"
+            )
+
+
+class Recognizer:
+    """Up to `lanes` threads may call it at once."""
+
+    def __init__(self, folder: Path, cores: int) -> None:
+        import ctranslate2
+        from faster_whisper.feature_extractor import FeatureExtractor
+        from tokenizers import Tokenizer
+
+        self.lanes = min(cores, _MOST_LANES)
+        self._model = ctranslate2.models.Whisper(
+            str(folder), inter_threads=self.lanes, intra_threads=cores // self.lanes
+        )
+        self._as_tensor = ctranslate2.StorageView.from_array
+        self._spectrogram = FeatureExtractor()
+        self._vocabulary = Tokenizer.from_file(str(folder / "tokenizer.json"))
+
+    def encode(self, samples: np.ndarray) -> np.ndarray:
+        """The encoder's view of one window, (1500, width). All the other methods take these."""
+        padded = np.pad(samples, (0, WINDOW_SECONDS * SAMPLE_RATE - len(samples)))
+        columns = self._spectrogram(padded, padding=0)
+        return np.array(self._model.encode(self._as_tensor(np.ascontiguousarray(columns[None]))))[0]
+
+    def languages(self, encoded: np.ndarray) -> dict[str, float]:
+        """The probability of each language, by its code."""
+        found = self._model.detect_language(self._as_tensor(encoded[None]))[0]
+        return {token.strip("<|>"): probability for token, probability in found}
+
+    def read(
+        self, encoded: Sequence[np.ndarray], seconds: Sequence[float], language: str
+    ) -> list[Reading]:
+        """Decodes windows as one batch. `seconds` is how much of each is sound."""
+        from faster_whisper.tokenizer import Tokenizer
+
+        tokenizer = Tokenizer(self._vocabulary, True, "transcribe", language)
+        results = self._model.generate(
+            self._as_tensor(np.stack(encoded)),
+            [[*tokenizer.sot_sequence, tokenizer.no_timestamps]] * len(encoded),
+            beam_size=_BEAMS,
+            max_length=2 * _MOST_TOKENS,  # CTranslate2 keeps half of it for a prompt
+            return_scores=True,
+            return_no_speech_prob=True,
+        )
+        readings = []
+        for window, length, result in zip(encoded, seconds, results, strict=True):
+            tokens = [token for token in result.sequences_ids[0] if token < tokenizer.eot]
+            words, starts, ends = self._timed_words(tokenizer, window, length, tokens)
+            is_cut_short = len(result.sequences_ids[0]) >= _MOST_TOKENS - 1
+            readings.append(
+                Reading(words, starts, ends, result.scores[0], result.no_speech_prob, is_cut_short)
+            )
+        return readings
+
+    def _timed_words(
+        self, tokenizer: Any, encoded: np.ndarray, seconds: float, tokens: list[int]
+    ) -> tuple[list[str], np.ndarray, np.ndarray]:
+        """Times come from where the decoder attends. Punctuation marks count as words."""
+        if not tokens:
+            return [], np.zeros(0), np.zeros(0)
+        columns = round(seconds * SAMPLE_RATE / _HOP_SAMPLES)
+        [found] = self._model.align(
+            self._as_tensor(encoded[None]), tokenizer.sot_sequence, [tokens], columns
+        )
+        token_numbers, steps = np.array(found.alignments).T
+        words, word_tokens = tokenizer.split_to_word_tokens(tokens)
+        first_tokens = np.cumsum([0, *map(len, word_tokens)])
+        places = np.searchsorted(token_numbers, first_tokens).clip(max=len(steps) - 1)
+        edges = steps[places] * _ALIGNMENT_STEP_SECONDS
+        return words, edges[:-1], edges[1:]
+
+
+@lru_cache(maxsize=1)
+def _recognizer(folder: Path, cores: int) -> Recognizer:
+    return Recognizer(folder, cores)

@@ -1,0 +1,1 @@
+"""From sound or subtitles to a transcript of whole sentences."""
