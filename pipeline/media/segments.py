@@ -2,7 +2,7 @@
 
 Such files are joined end to end, or recorded across breaks, and have no index. One pass over the
 packets finds the byte ranges that can each be read as a clean file. Another decodes the keyframes,
-since the picture's shape may change at any of them.
+where reading can start and the picture's shape may change.
 """
 
 from bisect import bisect_right
@@ -17,6 +17,8 @@ from videograph.pipeline.media.process import file_url
 SEGMENTED_CONTAINERS = {"mpegts", "mpeg"}
 WRAP_SECONDS = 2**33 / 90_000  # MPEG's timestamps start again from zero after 26.5 hours
 
+# FFmpeg would make up timestamps across a leap, and its parsers lose packets after a new codec.
+_AS_STORED = "+nofillin+noparse"
 _TRANSPORT_PACKET_BYTES = 188
 _BACKWARD_LEAP_SECONDS = 0.2  # less is jitter
 _FORWARD_LEAP_SECONDS = 1.0  # the standard asks for a timestamp every 0.7 s
@@ -62,6 +64,10 @@ class _Packets:
     def last_stamp(self) -> float:
         return self.first_stamp + self.seconds
 
+    def add_seek_point(self, seconds: float, byte: int) -> None:
+        if not self.seek_points or seconds >= self.seek_points[-1][0] + _SEEK_POINT_SECONDS:
+            self.seek_points.append([round(seconds, 6), byte])
+
     def lies_with(self, other: "_Packets") -> bool:
         """Whether most of the shorter one is interleaved with the longer."""
         shared = min(self.last_byte, other.last_byte) - max(self.first_byte, other.first_byte)
@@ -94,9 +100,9 @@ def find_segments(
 
     segments = []
     pictures = _with_holds_joined(pictures, runs["audio"])
+    _read_keyframes(path, pictures)
     is_unbroken = len(pictures) == 1
     pictures = [p for p in pictures if p.seek_points or p.seconds > _SCRAP_SECONDS] or pictures
-    _find_shapes(path, pictures)
     opening = next((run for run in runs["video"] if run.stream == picture_stream), None)
     for picture in pictures:
         foreign = streams_of_other_programs(picture.stream, programs)
@@ -122,12 +128,11 @@ def streams_of_other_programs(stream: int, programs: Sequence[set[int]]) -> set[
 
 def _scan(path: Path, forward_leap: float) -> tuple[dict[str, list[_Packets]], dict[int, int]]:
     """The runs of "video" and of "audio" in the file's order, and each stream's id."""
-    entries = "packet=codec_type,stream_index,pts_time,dts_time,pos,flags:stream=index,id"
+    entries = "packet=codec_type,stream_index,pts_time,dts_time,pos:stream=index,id"
     runs: dict[str, list[_Packets]] = {"video": [], "audio": []}
     latest: dict[int, _Packets] = {}
     ids, file_size = {}, path.stat().st_size
-    # Without nofillin, FFmpeg makes up timestamps from earlier packets, even across a leap.
-    for section, row in ffprobe.rows(path, "-fflags", "+nofillin", "-show_entries", entries):
+    for section, row in ffprobe.rows(path, "-fflags", _AS_STORED, "-show_entries", entries):
         if section == "STREAM" and "id" in row:
             ids[int(row["index"])] = int(row["id"], 16)
         if row.get("codec_type") not in runs or not {"pts_time", "pos"} <= row.keys():
@@ -144,10 +149,8 @@ def _scan(path: Path, forward_leap: float) -> tuple[dict[str, list[_Packets]], d
             run = latest[stream] = _Packets(stream, byte, stamp, stop_byte=file_size)
             runs[row["codec_type"]].append(run)
         run.last_byte = byte
-        if row["flags"].startswith("K") or row["codec_type"] == "audio":
-            seconds = run.seconds + stamp_difference(shown, stamp)
-            if not run.seek_points or seconds >= run.seek_points[-1][0] + _SEEK_POINT_SECONDS:
-                run.seek_points.append([round(seconds, 6), byte])
+        if row["codec_type"] == "audio":
+            run.add_seek_point(run.seconds, byte)
     return runs, ids
 
 
@@ -155,7 +158,7 @@ def _picture_runs(runs: list[_Packets], main_stream: int) -> list[_Packets]:
     """Those of the main stream and, wherever that is absent, those of another."""
     chosen = [run for run in runs if run.stream == main_stream]
     for run in runs:
-        is_whole = run.stream != main_stream and run.seek_points and run.seconds
+        is_whole = run.stream != main_stream and run.seconds
         if is_whole and not any(run.lies_with(other) for other in chosen):
             chosen.append(run)
     return sorted(chosen, key=lambda run: run.first_byte)
@@ -181,34 +184,36 @@ def _with_holds_joined(pictures: list[_Packets], sounds: list[_Packets]) -> list
         last = joined[-1]
         gap = stamp_difference(run.first_stamp, last.last_stamp)
         if is_held(last, run, gap):
-            offset = last.seconds + gap
-            last.seek_points += [[offset + seconds, byte] for seconds, byte in run.seek_points]
-            last.seconds = offset + run.seconds
+            last.seconds += gap + run.seconds
             last.last_byte, last.stop_byte = run.last_byte, run.stop_byte
         else:
             joined.append(run)
     return joined
 
 
-def _find_shapes(path: Path, pictures: list[_Packets]) -> None:
-    """Since version 7.1, FFmpeg's filters see only the first shape of a stream's pixels."""
+def _read_keyframes(path: Path, pictures: list[_Packets]) -> None:
+    """Fills in the runs' seek points and shapes."""
+    if not pictures:
+        return
     streams = {run.stream for run in pictures}
-    selection = str(*streams) if len(streams) == 1 else "v"
-    entries = (
-        "frame=stream_index,pkt_pos,best_effort_timestamp_time,width,height,sample_aspect_ratio"
+    options = (
+        *("-fflags", "+nofillin", "-skip_frame", "nokey", "-skip_loop_filter", "all"),
+        *("-select_streams", str(*streams) if len(streams) == 1 else "v", "-show_entries"),
+        "frame=stream_index,pkt_pos,pts_time,pkt_pts_time,width,height,sample_aspect_ratio",
     )
-    options = "-skip_frame", "nokey", "-skip_loop_filter", "all", "-select_streams", selection
     first_bytes = [run.first_byte for run in pictures]
-    for _, frame in ffprobe.rows(path, *options, "-show_entries", entries):
-        if not {"pkt_pos", "best_effort_timestamp_time"} <= frame.keys() or not pictures:
+    for _, frame in ffprobe.rows(path, *options):
+        stamp = frame.get("pts_time", frame.get("pkt_pts_time"))  # the second is FFmpeg 4's name
+        byte = int(frame.get("pkt_pos", -1))
+        run = pictures[bisect_right(first_bytes, byte) - 1]
+        if not stamp or byte < run.first_byte or int(frame["stream_index"]) != run.stream:
             continue
-        run = pictures[max(0, bisect_right(first_bytes, int(frame["pkt_pos"])) - 1)]
+        middle = run.seconds / 2
+        seconds = middle + stamp_difference(float(stamp), run.first_stamp + middle)
+        run.add_seek_point(seconds, byte)
         aspect_ratio = ffprobe.aspect_ratio(frame)
-        is_new = not run.shapes or run.shapes[-1][1] != aspect_ratio
-        if is_new and int(frame["stream_index"]) == run.stream:
-            middle = run.first_stamp + run.seconds / 2
-            offset = stamp_difference(float(frame["best_effort_timestamp_time"]), middle)
-            run.shapes.append([run.seconds / 2 + offset, aspect_ratio])
+        if not run.shapes or run.shapes[-1][1] != aspect_ratio:
+            run.shapes.append([seconds, aspect_ratio])
 
 
 def _number_new_tracks(streams: list[int], track_of: dict[int, int]) -> None:
