@@ -19,7 +19,7 @@ _UNITS = re.compile(
 
 @dataclass(frozen=True)
 class Length:
-    """A share of the video, or a time. The other is zero."""
+    """A share of the video, or a time. With neither, it is `auto`: all but the dead time."""
 
     share: float = 0.0
     seconds: float = 0.0
@@ -27,6 +27,8 @@ class Length:
     @classmethod
     def parse(cls, text: str) -> "Length":
         typed = text.strip().lower()
+        if typed == "auto":
+            return cls()
         if match := _SHARE.fullmatch(typed):
             if 0 < (percent := float(match[1])) <= 100:
                 return cls(share=percent / 100)
@@ -36,8 +38,8 @@ class Length:
                 return cls(seconds=total)
         raise InputError(
             f"--length {text!r} is not a length; give a share up to 100%, such as 15%, "
-            "or a time above zero, such as 30s, 2m or 1:30"
+            "a time above zero, such as 30s, 2m or 1:30, or auto"
         )
 
-    def budget_seconds(self, duration_seconds: float) -> float:
-        return min(self.seconds or self.share * duration_seconds, duration_seconds)
+    def budget_seconds(self, duration_seconds: float) -> float | None:
+        return min(self.seconds or self.share * duration_seconds, duration_seconds) or None

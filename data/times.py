@@ -6,6 +6,7 @@ from videograph.data.errors import InputError
 
 NUMBER = r"(?:[0-9]{1,9}(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]{1,2})?"
 _TIME = re.compile(rf"(?:(?:([0-9]{{1,3}}):)?([0-9]{{1,4}}):(?=[0-5][0-9](?![0-9])))?({NUMBER})s?")
+END_SECONDS = 1e9  # stands for the end of any video
 
 
 def parse_time(text: str) -> float | None:
@@ -20,10 +21,15 @@ def parse_time(text: str) -> float | None:
 def parse_ranges(text: str, flag: str) -> list[tuple[float, float]]:
     ranges = []
     for part in filter(str.strip, text.split(",")):
-        start, _, end = map(parse_time, part.replace("\N{EN DASH}", "-").partition("-"))
+        first, dash, last = part.replace("\N{EN DASH}", "-").partition("-")
+        start, end = (
+            parse_time(first),
+            END_SECONDS if dash and not last.strip() else parse_time(last),
+        )
         if start is None or end is None or end <= start:
             raise InputError(
-                f"{flag} {part.strip()!r} is not a time range; write it like 1:05-1:20 or 65-80.5"
+                f"{flag} {part.strip()!r} is not a time range; write it like 1:05-1:20, 65-80.5, "
+                "or 3:25- to the end"
             )
         ranges.append((start, end))
     return sorted(ranges)

@@ -96,7 +96,7 @@ class OutputOptions(TypedDict, total=False):
 
 class SummaryOptions(OutputOptions, total=False):
     length: Annotated[
-        Text, Setting("a share or a time: 15%, 30s, 2m or 1:30", None, DEFAULT_LENGTH)
+        Text, Setting("15%, 30s, 2m or 1:30; or auto, to drop only dead time", None, DEFAULT_LENGTH)
     ]
     formats: Annotated[
         Names,
@@ -117,7 +117,9 @@ class SummaryOptions(OutputOptions, total=False):
 
 
 class CorrectionOptions(TypedDict, total=False):
-    keep: Annotated[Ranges, Option("a range that must be in, such as 1:05-1:20", "RANGE")]
+    keep: Annotated[
+        Ranges, Option("a range that must be in, such as 1:05-1:20, or 3:25- to the end", "RANGE")
+    ]
     drop: Annotated[Ranges, Option("a range that must be left out", "RANGE")]
     audio_track: Annotated[Count, Option("which sound to use, counting from 1", "N")]
     reset: Annotated[Switch, Option("forget the earlier corrections")]

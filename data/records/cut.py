@@ -9,7 +9,7 @@ from typing import Any
 
 from videograph.data.errors import InputError
 from videograph.data.records.summary import Selection
-from videograph.data.times import format_time, parse_ranges
+from videograph.data.times import END_SECONDS, format_time, parse_ranges
 
 FORMAT = 1
 _RANGES_NAMED = 6  # in a message
@@ -121,6 +121,9 @@ def _without(ranges: tuple[Range, ...], holes: tuple[Range, ...]) -> tuple[Range
 
 
 def _format_ranges(ranges: tuple[Range, ...]) -> str:
-    named = [f"{format_time(start)}-{format_time(end)}" for start, end in ranges[:_RANGES_NAMED]]
+    named = [
+        f"{format_time(start)}-{'end' if end >= END_SECONDS else format_time(end)}"
+        for start, end in ranges[:_RANGES_NAMED]
+    ]
     more = len(ranges) - len(named)
     return ", ".join(named) + (f" and {more} more" if more else "")

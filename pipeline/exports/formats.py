@@ -39,10 +39,16 @@ FORMATS = {
     ),
 }
 _OFFERED = [name for name in FORMATS if name != stills.THUMBNAIL]  # that is for a folder's index
+# A suffix stands for the first format that has it, and a stem for the only one that has it.
+_SHORT_NAMES = {
+    name.partition(".")[0]: name for name in _OFFERED if not name.startswith("summary.")
+}
+_SHORT_NAMES |= {name.rpartition(".")[2]: name for name in reversed(_OFFERED)}
 
 
 def parse_formats(text: str) -> list[str]:
-    names = [name for part in text.lower().split(",") if (name := part.strip())]
+    typed = filter(None, map(str.strip, text.lower().split(",")))
+    names = [_SHORT_NAMES.get(word.lstrip("."), word) for word in typed]
     for name in names:
         if name not in (*_OFFERED, "all"):
             raise InputError(f"--formats {name!r} is unknown; use {', '.join(_OFFERED)} or all")

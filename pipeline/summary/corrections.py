@@ -1,32 +1,46 @@
-"""What the user's corrections do to the footage that the selection chooses from."""
-
-from dataclasses import replace
-from itertools import pairwise
+"""The user's ranges to keep and to drop, as steps of the footage."""
 
 import numpy as np
 
 from videograph.data.errors import InputError
-from videograph.data.records.cut import Corrections, Range
+from videograph.data.records.cut import Range
 from videograph.data.times import format_time
+from videograph.pipeline.summary.cut_points import flashing_ticks, unbroken_ticks
 from videograph.pipeline.summary.footage import Footage
+from videograph.pipeline.summary.material import Material
+from videograph.pipeline.summary.spans import Span
+
+_FLASH_SECONDS = 1.0  # of a shot, at the edge of a kept range
 
 
-def corrected(footage: Footage, corrections: Corrections) -> tuple[Footage, list[tuple[int, int]]]:
-    """Gives the footage that is left to choose from, and the kept steps, shot by shot."""
-    kept, dropped = (_marked(ranges, footage) for ranges in (corrections.keep, corrections.drop))
-    turns = np.flatnonzero(np.diff(kept) | np.diff(dropped)) + 1
-    edges = np.union1d(footage.shot_edges, turns)
-    spans = [(int(first), int(stop)) for first, stop in pairwise(edges) if kept[first]]
-    return replace(footage, shot_edges=edges, usable=footage.usable & ~kept & ~dropped), spans
-
-
-def _marked(ranges: tuple[Range, ...], footage: Footage) -> np.ndarray:
-    marks = np.zeros(len(footage.usable), bool)
-    for start, end in ranges:
+def spans_of(ranges: tuple[Range, ...], footage: Footage) -> list[Span]:
+    for start, _ in ranges:
         if start >= footage.ticks[-1]:
             raise InputError(
                 f"the range from {format_time(start)} starts after the video's end at "
                 f"{format_time(footage.ticks[-1])}; give times in the source video"
             )
-        marks[slice(*footage.steps_between(start, end))] = True
-    return marks
+    return [footage.steps_between(start, end) for start, end in ranges]
+
+
+def widened(spans: list[Span], material: Material) -> list[Span]:
+    """Moves each edge outwards, only as far as it must to break no sentence and leave no flash."""
+    footage, cuts = material.footage, material.hard_cuts
+    is_whole = unbroken_ticks(footage, material.spoken)
+    bad_starts, bad_ends = flashing_ticks(footage.ticks, cuts, _FLASH_SECONDS)
+    pauses = np.flatnonzero(is_whole)
+    starts = np.union1d(np.flatnonzero(is_whole & ~bad_starts), [0])
+    ends = np.union1d(np.flatnonzero(is_whole & ~bad_ends), [len(is_whole) - 1])
+
+    def outwards(first: int, stop: int, starts: np.ndarray, ends: np.ndarray) -> Span:
+        return int(starts[starts.searchsorted(first, "right") - 1]), int(
+            ends[ends.searchsorted(stop)]
+        )
+
+    spans = [outwards(*span, pauses, pauses) for span in spans]
+    return [
+        outwards(first, stop, starts, ends)
+        if ((cuts > first) & (cuts < stop)).any()
+        else (first, stop)
+        for first, stop in spans
+    ]

@@ -1,229 +1,197 @@
-"""The selection stage: the shots that make a summary good to watch.
+"""The selection stage: the pieces that make a summary of a given length good to watch."""
 
-Shots are divided into pieces of a few seconds. Pieces are taken by importance, less their
-likeness and nearness to those already taken, until the budget is passed. The last ones are then
-trimmed.
-"""
-
-from dataclasses import dataclass
-from enum import IntEnum
-from itertools import groupby, pairwise
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
 from videograph.data.errors import InputError
-from videograph.data.records.cut import Corrections
-from videograph.data.records.summary import Scores, Selection
-from videograph.data.records.video import Timeline
-from videograph.data.records.vision import FrameEmbeddings, Shots
-from videograph.pipeline.summary.corrections import corrected
+from videograph.data.records.cut import Corrections, Range
+from videograph.data.records.speech import SentenceScores, Transcript
+from videograph.data.records.summary import Selection
+from videograph.data.records.video import SAMPLES_PER_SECOND, Timeline
+from videograph.data.records.vision import Shots
+from videograph.pipeline.summary.corrections import spans_of, widened
+from videograph.pipeline.summary.cut_points import cut_points, unbroken_ticks
+from videograph.pipeline.summary.dead_time import dead_steps
 from videograph.pipeline.summary.focus import Focus
-from videograph.pipeline.summary.footage import BLANK_FLATNESS, Footage
+from videograph.pipeline.summary.footage import Footage
+from videograph.pipeline.summary.material import MIN_SHOT_SECONDS, Material, Speech
+from videograph.pipeline.summary.picker import (
+    MIN_FILL,
+    MIN_SPOKEN_FILL,
+    TOLERANCE_SECONDS,
+    CutPoints,
+    Picker,
+)
+from videograph.pipeline.summary.sentences import spoken_spans
+from videograph.pipeline.summary.spans import Span, marks_of, runs_of
 
-VERSION = 1
-MIN_SHOT_SECONDS = 1.5
-MIN_FILL = 0.9
-
-_RELUCTANT_FILL = 0.93  # poor footage is used only to get this far
-_REPEAT_LIKENESS = 0.8
-_SLATE_FLATNESS = 0.8  # titles and credits are flatter than this
-_IDLE_PENALTY = 0.7
-_CROWDING_PENALTY = 0.8
-_TOLERANCE = 1e-6
-
-
-class Grade(IntEnum):
-    """No piece is taken while one of a better grade is left."""
-
-    FRESH = 0
-    CONTINUATION = 1  # looks like what is taken, and carries on from it
-    RAPID = 2  # a run of shots too short to stand alone
-    REPEAT = 3
-    FRAGMENT = 4  # one such shot
-    BLANK = 5
-
-
-@dataclass
-class _Span:
-    """The steps from `first` up to `stop`, inside one stretch of footage."""
-
-    first: int
-    stop: int
-    stretch: int
-    grade: Grade
-    turn: int = 0  # when it was taken
+VERSION = 2
+_NO_CORRECTIONS = Corrections()
 
 
 def select_shots(
-    timeline: Timeline,
-    shots: Shots,
-    embeddings: FrameEmbeddings,
-    scores: Scores,
-    budget_seconds: float,
+    material: Material,
+    budget_seconds: float | None,
     focus: Focus | None = None,
-    corrections: Corrections | None = None,
+    corrections: Corrections = _NO_CORRECTIONS,
+    earlier_pieces: Sequence[Range] = (),
 ) -> Selection:
-    """With a focus, only its spans are used, and the budget is a ceiling."""
-    footage = Footage.of(timeline, shots)
-    step_scores = scores.values[footage.sample_of_step].astype(float)
-    appeal = _appeal(footage, step_scores, timeline.changed[footage.sample_of_step])
+    """With no budget, only dead time is left out. With a focus, the budget is a ceiling.
+
+    A drop changes only the pieces that it touches. Those are `earlier_pieces`, if the user has
+    seen a cut already, and otherwise the ones that would have been chosen without it.
+    """
+    footage, step_count = material.footage, len(material.appeal)
     if focus:
-        footage, appeal = focus.applied(footage, appeal)
-    corrections = corrections or Corrections()
-    footage, kept = corrected(footage, corrections)
-    spans = [_Span(first, stop, 0, Grade.FRESH) for first, stop in kept]
-    budget = budget_seconds - sum(footage.seconds(*edges) for edges in kept)
-    if corrections.is_inherited and budget <= (1 - MIN_FILL) * budget_seconds + _TOLERANCE:
-        budget = 0  # it is a whole summary already
-    usable = [edges for edges in pairwise(footage.shot_edges) if footage.usable[edges[0]]]
-    if budget >= sum(footage.seconds(*edges) for edges in usable) - _TOLERANCE:
-        spans += [_Span(first, stop, 0, Grade.FRESH) for first, stop in usable]
-    elif usable and (budget >= MIN_SHOT_SECONDS or not kept):
-        pieces = _pieces(footage, budget)
-        taken = _joined(_take(pieces, spans, footage, appeal, embeddings.per_sample(), budget))
-        _trim(taken, footage, appeal, budget)
-        spans += taken
-    if not spans and not focus:
+        material = focus.applied(material)
+    dropped = spans_of(corrections.drop, footage)
+    kept = spans_of(corrections.keep, footage)
+    kept = kept if corrections.is_inherited else widened(kept, material)
+    is_dropped = marks_of(dropped, step_count)
+    is_kept = marks_of(kept, step_count) & ~is_dropped
+    kept = [piece for span in runs_of(is_kept) for piece in _by_shot(span, material)]
+    left = _without(material, is_kept | is_dropped)
+
+    if budget_seconds is None:
+        alive = _without(left, dead_steps(material))
+        pieces = kept + (_everything(alive) or _picked(left, MIN_SHOT_SECONDS, kept, []))
+    elif (
+        corrections.is_inherited
+        and _seconds(footage, kept) >= MIN_FILL * budget_seconds - TOLERANCE_SECONDS
+    ):
+        pieces = kept  # it is a whole summary already
+    elif dropped:
+        earlier = [footage.steps_between(*piece) for piece in earlier_pieces]
+        earlier = earlier or _picked(_without(material, is_kept), budget_seconds, kept, [])
+        survivors = _survivors(earlier, left)
+        shots = (shot for span in dropped for shot in _divided(span, footage.shot_edges))
+        pieces = kept + survivors + _picked(left, budget_seconds, kept + survivors, list(shots))
+    else:
+        pieces = kept + _picked(left, budget_seconds, kept, [])
+    if not pieces and not focus:
         raise InputError("--drop leaves nothing to summarize; drop less")
-    spans.sort(key=lambda span: span.first)
+    pieces.sort()
     return Selection(
-        start_seconds=footage.ticks[[span.first for span in spans]],
-        end_seconds=footage.ticks[[span.stop for span in spans]],
-        scores=np.array([step_scores[span.first : span.stop].mean() for span in spans]),
+        start_seconds=footage.ticks[[first for first, _ in pieces]],
+        end_seconds=footage.ticks[[stop for _, stop in pieces]],
+        scores=np.array([material.scores[first:stop].mean() for first, stop in pieces]),
     )
 
 
-def _appeal(footage: Footage, step_scores: np.ndarray, changed: np.ndarray) -> np.ndarray:
-    """Importance on a scale of about 0 to 1 for this video, less for flat or idle pictures."""
-    low, high = np.quantile(step_scores, [0.05, 0.98])
-    flat = (footage.flatness_of_step - _SLATE_FLATNESS).clip(min=0) / (1 - _SLATE_FLATNESS)
-    empty = footage.flatness_of_step > 0.9995
-    importance = ((step_scores - low) / max(high - low, 0.01)).clip(-0.5, 1.5)
-    return importance - flat - 2 * empty - _IDLE_PENALTY * ~changed
+def select_sentences(
+    transcript: Transcript, scores: SentenceScores, budget_seconds: float
+) -> Selection:
+    """The same selection for a talk whose picture says nothing, as when there is only its text."""
+    duration = float(np.ceil(transcript.end_seconds.max())) + 1
+    frames = np.arange(0, duration, 0.04)
+    sample_count = int(duration * SAMPLES_PER_SECOND)
+    zeros = np.zeros(sample_count)
+    timeline = Timeline(duration, 0, frames, 0 * frames, zeros[:0], zeros == 0, zeros)
+    picture = Shots(np.array([0, duration])), np.ones((sample_count, 1)), zeros
+    return select_shots(
+        Material.of(timeline, *picture, speech=Speech(transcript, scores)), budget_seconds
+    )
 
 
-def _pieces(footage: Footage, budget: float) -> list[_Span]:
-    target = float(np.clip(0.8 * np.sqrt(budget), 2, 8))
+def _picked(
+    material: Material, budget: float, fixed: list[Span], dropped: list[Span]
+) -> list[Span]:
+    """The pieces that fill the budget beside the fixed ones."""
+    footage, room = material.footage, budget - _seconds(material.footage, fixed)
+    is_free = footage.usable & ~marks_of(fixed, len(footage.usable))
+    if room >= _seconds(footage, runs_of(is_free)) - TOLERANCE_SECONDS:
+        return _everything(_without(material, ~is_free))
+    if fixed and room < MIN_SHOT_SECONDS:
+        return []
     # A small budget has room for few shots, so each must be able to fill its part.
-    room = max(1, int(budget / MIN_SHOT_SECONDS))
-    shortest = max(min(MIN_SHOT_SECONDS, budget), MIN_FILL * budget / room) - _TOLERANCE
+    most_shots = max(1, int(room / MIN_SHOT_SECONDS))
+    shortest = max(min(MIN_SHOT_SECONDS, room), MIN_FILL * room / most_shots)
+    climaxes = [span for span in material.climaxes if footage.seconds(*span) <= room]
+    picker = Picker(material, budget, fixed, dropped)
 
-    def grade(stretch: tuple[int, int]) -> Grade | None:
-        if not footage.usable[stretch[0]]:
-            return None
-        if footage.flatness_of_step[stretch[0]] >= BLANK_FLATNESS:
-            return Grade.BLANK
-        return Grade.FRESH if footage.seconds(*stretch) >= shortest else Grade.RAPID
+    def fill(longest_sentence: float, climaxes: list[Span], shortest: float, goal: float) -> None:
+        if picker.seconds < goal * budget - TOLERANCE_SECONDS:
+            spoken = _spoken(material, longest_sentence)
+            picker.fill(cut_points(footage, spoken, climaxes, shortest), spoken, goal)
 
-    pieces: list[_Span] = []
-    for kind, group in groupby(footage.stretches(), grade):
-        if kind is None:
+    # Each later round gives up one rule, and runs only if the summary is still too short.
+    fill(budget, climaxes, shortest, goal=1)
+    fill(budget, [], shortest, goal=MIN_FILL)
+    fill(budget - picker.seconds, [], shortest, goal=MIN_SPOKEN_FILL)
+    if not material.transcript or not picker.seconds:
+        everywhere = list(range(len(footage.ticks)))
+        if picker.seconds < MIN_FILL * budget - TOLERANCE_SECONDS:
+            least = min(shortest, budget - picker.seconds) / 2
+            picker.fill(CutPoints(everywhere[:-1], everywhere[1:], least), [], goal=MIN_FILL)
+    if not picker.seconds:  # the budget is under one frame
+        best = int(np.where(is_free, material.appeal - material.grade, -np.inf).argmax())
+        return [(best, best + 1)]
+    return [piece for span in picker.pieces() for piece in _by_shot(span, material, shortest)]
+
+
+def _everything(material: Material) -> list[Span]:
+    points = cut_points(material.footage, material.spoken, [], shortest_seconds=0)
+    whole = (_narrowed(span, points) for span in runs_of(material.footage.usable))
+    return [piece for span in whole if span for piece in _by_shot(span, material)]
+
+
+def _survivors(pieces: list[Span], material: Material) -> list[Span]:
+    """Untouched pieces stay as they are. What a drop leaves of one stays if it can stand alone."""
+    footage, survivors = material.footage, []
+    points = cut_points(footage, material.spoken, [], MIN_SHOT_SECONDS)
+    for first, stop in pieces:
+        if footage.usable[first:stop].all():
+            survivors.append((first, stop))
             continue
-        stretches = list(group)
-        if kind != Grade.FRESH:
-            stretches = [(stretches[0][0], stretches[-1][1])]
-        for first, stop in stretches:
-            seconds = footage.seconds(first, stop)
-            count = max(1, min(round(seconds / target), int(seconds / (MIN_SHOT_SECONDS + 0.1))))
-            times = np.linspace(footage.ticks[first], footage.ticks[stop], count + 1)
-            edges = footage.ticks.searchsorted(times - _TOLERANCE).tolist()
-            own = Grade.FRAGMENT if kind == Grade.RAPID and seconds < shortest else kind
-            pieces += [_Span(*pair, first, own) for pair in pairwise(edges)]
-    return pieces
+        for start, end in runs_of(footage.usable[first:stop]):
+            rest = _narrowed((first + start, first + end), points)
+            if rest and footage.seconds(*rest) >= MIN_SHOT_SECONDS - TOLERANCE_SECONDS:
+                survivors.append(rest)
+    return survivors
 
 
-def _take(
-    pieces: list[_Span],
-    kept: list[_Span],
-    footage: Footage,
-    appeal: np.ndarray,
-    vectors: np.ndarray,
-    budget: float,
-) -> list[_Span]:
-    """Gives pieces in the order taken. They may pass the budget."""
-    samples = [
-        np.unique(footage.sample_of_step[piece.first : piece.stop]) for piece in pieces + kept
+def _narrowed(span: Span, points: CutPoints) -> Span | None:
+    start, end = bisect_left(points.starts, span[0]), bisect_right(points.ends, span[1]) - 1
+    if start < len(points.starts) and end >= 0 and points.starts[start] < points.ends[end]:
+        return points.starts[start], points.ends[end]
+    return None
+
+
+def _by_shot(span: Span, material: Material, shortest: float = MIN_SHOT_SECONDS) -> list[Span]:
+    """Divides a span at the edges of shots, unless that would break a sentence or an action."""
+    footage, (first, stop) = material.footage, span
+    edges = footage.shot_edges[(footage.shot_edges > first) & (footage.shot_edges < stop)]
+    if len(edges):
+        edges = edges[unbroken_ticks(footage, material.spoken + material.climaxes)[edges]]
+    chosen = [first]
+    for edge in edges.tolist():
+        sides = footage.seconds(chosen[-1], edge), footage.seconds(edge, stop)
+        if min(sides) >= min(shortest, MIN_SHOT_SECONDS) - TOLERANCE_SECONDS:
+            chosen.append(edge)
+    return list(pairwise([*chosen, stop]))
+
+
+def _divided(span: Span, edges: np.ndarray) -> list[Span]:
+    return list(
+        pairwise([span[0], *edges[(edges > span[0]) & (edges < span[1])].tolist(), span[1]])
+    )
+
+
+def _spoken(material: Material, longest_seconds: float) -> list[Span]:
+    if not material.transcript:
+        return []
+    return [
+        part.span for part in spoken_spans(material.footage, material.transcript, longest_seconds)
     ]
-    looks = np.stack([vectors[own].mean(axis=0) for own in samples])
-    looks /= np.linalg.norm(looks, axis=1, keepdims=True)
-    looks, kept_looks = np.split(looks, [len(pieces)])
-    # Likeness is 0 for a typical pair of this video's pieces, and 1 for equal ones.
-    typical = min(float(np.square(looks.mean(axis=0)).sum()), 0.9)
-    values = np.array([appeal[piece.first : piece.stop].mean() for piece in pieces])
-    own_grades = np.array([piece.grade for piece in pieces])
-    stretches = np.array([piece.stretch for piece in pieces])
-    joins_next = np.append(stretches[1:] == stretches[:-1], False)
-
-    middles = np.array([footage.ticks[[piece.first, piece.stop]].mean() for piece in pieces])
-    duration = np.diff(footage.ticks)[footage.usable].sum()
-    spacing = duration / len(pieces) * duration / budget  # between pieces, were they spread evenly
-
-    likeness = ((looks @ kept_looks.T).max(axis=1, initial=typical) - typical) / (1 - typical)
-    crowding = np.zeros(len(pieces))
-    is_taken = np.zeros(len(pieces), bool)
-    taken: list[_Span] = []
-    total = 0.0
-    while total < budget and not is_taken.all():
-        joined = is_taken & joins_next
-        continues = np.roll(joined, 1) | (np.roll(is_taken, -1) & joins_next)
-        shot_count = is_taken.sum() - (joined & np.roll(is_taken, -1)).sum()
-        repeat = np.where(continues, Grade.CONTINUATION, Grade.REPEAT)
-        grades = np.maximum(own_grades, repeat * (likeness > _REPEAT_LIKENESS))
-        no_room = bool(taken) and (shot_count + 1) * (MIN_SHOT_SECONDS + 0.05) > budget
-        if no_room:
-            grades = np.where(continues, grades, np.maximum(grades, Grade.FRAGMENT))
-        merits = (
-            values - likeness**2 - _CROWDING_PENALTY * crowding + 0.1 * continues - 100 * grades
-        )
-        best = int(np.where(is_taken, -np.inf, merits).argmax())
-        if grades[best] > Grade.CONTINUATION and total >= MIN_FILL * budget:
-            break
-        piece = pieces[best]
-        piece.grade, piece.turn, is_taken[best] = Grade(grades[best]), len(taken), True
-        taken.append(piece)
-        total += footage.seconds(piece.first, piece.stop)
-        likeness = np.maximum(likeness, (looks @ looks[best] - typical) / (1 - typical))
-        crowding = np.maximum(crowding, 1 - np.abs(middles - middles[best]) / spacing)
-    return taken
 
 
-def _joined(pieces: list[_Span]) -> list[_Span]:
-    """Puts pieces in time order, and makes one span of neighbours in a stretch."""
-    spans: list[_Span] = []
-    for piece in sorted(pieces, key=lambda piece: piece.first):
-        if spans and (spans[-1].stop, spans[-1].stretch) == (piece.first, piece.stretch):
-            spans[-1].stop, spans[-1].turn = piece.stop, max(spans[-1].turn, piece.turn)
-        else:
-            spans.append(_Span(**vars(piece)))
-    return spans
+def _without(material: Material, is_left_out: np.ndarray) -> Material:
+    return replace(material, footage=material.footage.limited_to(~is_left_out))
 
 
-def _trim(spans: list[_Span], footage: Footage, appeal: np.ndarray, budget: float) -> None:
-    """Drops steps from the duller ends of spans, last taken first, until they fit."""
-    total = sum(footage.seconds(span.first, span.stop) for span in spans)
-    meeting = {span.first for span in spans} & {span.stop for span in spans}
-
-    def shorten(span: _Span, shortest: float) -> bool:
-        nonlocal total
-        # An end that meets another span stays, or the summary would gain a jump.
-        head, tail = (
-            (edge in meeting, appeal[step])
-            for edge, step in ((span.first, span.first), (span.stop, span.stop - 1))
-        )
-        first, stop = (span.first + 1, span.stop) if head < tail else (span.first, span.stop - 1)
-        left = total - footage.seconds(span.first, span.stop) + footage.seconds(first, stop)
-        goal = budget * (_RELUCTANT_FILL if span.grade > Grade.CONTINUATION else 1)
-        fits = total <= budget + _TOLERANCE
-        enough = fits and (total <= goal + _TOLERANCE or left < MIN_FILL * budget)
-        if enough or first == stop or footage.seconds(first, stop) < shortest - _TOLERANCE:
-            return False
-        span.first, span.stop, total = first, stop, left
-        return True
-
-    for span in sorted(spans, key=lambda span: -span.turn):
-        while shorten(span, MIN_SHOT_SECONDS):
-            pass
-    # Only a budget too small for whole shots is still passed here.
-    while total > budget + _TOLERANCE:
-        if not shorten(max(spans, key=lambda span: footage.seconds(span.first, span.stop)), 0):
-            break
+def _seconds(footage: Footage, spans: list[Span]) -> float:
+    return sum(footage.seconds(*span) for span in spans)

@@ -5,8 +5,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import luigi
-
 from videograph.data.locks import sweep
 from videograph.data.results.archive import VideoState
 from videograph.data.results.index import Index, index_path

@@ -12,7 +12,7 @@ from videograph.data.access import Readers
 from videograph.data.cache.content import content_hash, hash_file
 from videograph.data.cache.entries import make_key
 from videograph.data.cache.pictures import PICTURES
-from videograph.data.records.cut import Corrections, Cut
+from videograph.data.records.cut import Corrections, Cut, Range
 from videograph.data.results.archive import DONE, VideoState, signature_of
 from videograph.data.results.cuts import CUT_FILE, EarlierSummary, StoredCut, read_cut
 from videograph.data.results.folder import ResultFolder
@@ -170,10 +170,24 @@ class VideoWork:
 
     @cached_property
     def _cut_key(self) -> str:
-        request = self._request
-        corrections = request.key_of(self._current_corrections)
+        return self._key_of_cut(self._current_corrections)
+
+    def _key_of_cut(self, corrections: Corrections) -> str:
+        request, content = self._request, self._source.content
         heard = self._sources.transcript.entry.key  # it follows the subtitle files
-        return make_key(request.recipe, self._source.content, corrections, self._is_pinned, heard)
+        return make_key(
+            request.recipe, content, request.key_of(corrections), self._is_pinned, heard
+        )
+
+    @property
+    def _earlier_pieces(self) -> list[Range]:
+        """The cut that the user saw, if all that has changed since is that more was dropped."""
+        request, stored = self._request, self._stored
+        if request.reset or request.given_corrections.keep or not self._current_corrections.drop:
+            return []
+        if stored.key != self._key_of_cut(stored.cut.corrections_of(self._source.content)):
+            return []
+        return [(piece.start_seconds, piece.end_seconds) for piece in stored.cut.pieces]
 
     @property
     def _reuses_pieces(self) -> bool:
@@ -196,6 +210,11 @@ class VideoWork:
 
     @cached_property
     def _chooser(self) -> SelectShots:
+        return self._first_chooser.clone(earlier_pieces=self._earlier_pieces)
+
+    @cached_property
+    def _first_chooser(self) -> SelectShots:
+        """As if there had been no cut before."""
         video, sidecars = str(self._video), []
         for path in filter(os.path.isfile, self._archive.sidecars.paths(video)):
             with suppress(PermissionError):  # another user's private file is not ours to use
@@ -206,7 +225,7 @@ class VideoWork:
 
     @cached_property
     def _sources(self) -> ExportSources:
-        return ExportSources.of(self._chooser)
+        return ExportSources.of(self._first_chooser)
 
     @property
     def _stages(self) -> list[Stage[Any]]:

@@ -5,13 +5,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import luigi
+import numpy as np
 
 from videograph.data.length import Length
-from videograph.data.records.cut import Corrections, Cut
+from videograph.data.records.cut import Corrections, Cut, Range
+from videograph.data.records.speech import SentenceScores
 from videograph.data.records.summary import Selection
 from videograph.pipeline.exports.summary import Summary
 from videograph.pipeline.summary import selection
 from videograph.pipeline.summary.focus import Focus
+from videograph.pipeline.summary.material import Material, Speech
 from videograph.tasks.stages.guides import FindKeywords
 from videograph.tasks.stages.matching import MatchQuery
 from videograph.tasks.stages.scoring import FindShots, ScoreFrames
@@ -26,6 +29,9 @@ class SelectShots(SpeechStage[Selection]):
     moment_checkpoint = luigi.Parameter(default="")
     length = luigi.Parameter()
     corrections_json = luigi.Parameter(default="{}")
+    earlier_pieces = luigi.ListParameter(
+        default=(), description="those that a drop must not disturb"
+    )
 
     stage, version = "selection", selection.VERSION
 
@@ -50,16 +56,17 @@ class SelectShots(SpeechStage[Selection]):
         matches: MatchQuery | None,
         target: Length,
         corrections: Corrections,
+        earlier_pieces: tuple[Range, ...],
+        transcript: Transcribe,
     ) -> Selection:
-        timeline = frames.load()
+        timeline, looks, said = frames.load(), embeddings.load().per_sample(), transcript.load()
+        speech = Speech(said, SentenceScores(np.ones(len(said)), *np.zeros((2, len(said)), int)))
         return selection.select_shots(
-            timeline,
-            shots.load(),
-            embeddings.load(),
-            scores.load(),
+            Material.of(timeline, shots.load(), looks, scores.load().values, None, speech),
             target.budget_seconds(timeline.duration_seconds),
             Focus.of(matches.load()) if matches else None,
             corrections,
+            earlier_pieces,
         )
 
 

@@ -1,0 +1,37 @@
+"""Where a piece may start and end: not inside a sentence or an action, and leaving no flash."""
+
+import numpy as np
+
+from videograph.pipeline.summary.footage import Footage
+from videograph.pipeline.summary.picker import TOLERANCE_SECONDS, CutPoints
+from videograph.pipeline.summary.spans import Span, marks_of
+
+
+def unbroken_ticks(footage: Footage, whole: list[Span]) -> np.ndarray:
+    """Marks the ticks that are inside none of the spans."""
+    return ~marks_of(((first + 1, stop) for first, stop in whole), len(footage.ticks))
+
+
+def flashing_ticks(
+    ticks: np.ndarray, edges: np.ndarray, seconds: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Marks the starts that are too soon before a shot's edge, and the ends too soon after."""
+    edge_seconds, limit = ticks[edges], seconds - TOLERANCE_SECONDS
+    is_inside = ~np.isin(np.arange(len(ticks)), edges)
+    after = edge_seconds.searchsorted(ticks)
+    to_next = np.append(edge_seconds, np.inf)[after] - ticks
+    from_last = ticks - np.append(-np.inf, edge_seconds)[after]
+    return is_inside & (to_next < limit), is_inside & (from_last < limit)
+
+
+def cut_points(
+    footage: Footage, spoken: list[Span], climaxes: list[Span], shortest_seconds: float
+) -> CutPoints:
+    """A sentence's own edges are always allowed: a flash is a lesser fault than a broken word."""
+    allowed = unbroken_ticks(footage, spoken) & unbroken_ticks(footage, climaxes)
+    bad_starts, bad_ends = flashing_ticks(footage.ticks, footage.shot_edges, shortest_seconds)
+    may_start, may_end = allowed & ~bad_starts, allowed & ~bad_ends
+    for first, stop in spoken:
+        may_start[first], may_end[stop] = allowed[first], allowed[stop]
+    starts, ends = np.flatnonzero(may_start[:-1]), np.flatnonzero(may_end[1:]) + 1
+    return CutPoints(starts.tolist(), ends.tolist(), shortest_seconds)
