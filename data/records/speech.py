@@ -3,7 +3,7 @@
 Shapes:  V: stretches of voice    S: sentences    P: pauses inside sentences    C: cues
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -61,3 +61,6 @@ class SentenceScores:
     values: np.ndarray  # (S,) how likely a person is to pick each for a summary, 0 to 1
     leans_back: np.ndarray  # (S,) whether it makes sense only after the one before ("And so this")
     part_of_sentence: np.ndarray  # (S,) the number of its part of the talk, rising from 0
+    # pipeline/talks/outline.py makes keywords and titles from these two.
+    terms_of_sentence: list[list[str]] = field(default_factory=list)
+    term_weights: dict[str, float] = field(default_factory=dict)  # 0 to 1; rare terms weigh more

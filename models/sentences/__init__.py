@@ -1,0 +1,1 @@
+"""Sentences as vectors, and the networks that score a talk's sentences."""

@@ -1,0 +1,1 @@
+"""What a talk says: the worth of its sentences, its parts and its terms."""
