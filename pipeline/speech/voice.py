@@ -19,7 +19,7 @@ FRAME_SECONDS = FRAME_SAMPLES / SAMPLE_RATE
 _BLOCK_FRAMES = 18_750  # ten minutes are decoded at a time
 _FULL_SCALE = 32_767
 _START_PROBABILITY = 0.5  # a stretch of voice must reach this; Silero's own default
-_HOLD_PROBABILITY = 0.35  # and it lasts while it stays over this
+_HOLD_PROBABILITY = 0.2  # and it lasts while it stays over this, which keeps a fading last word
 _SHORTEST_GAP_SECONDS = 0.09  # a shorter one is a stop consonant
 # Music and noise set the detector off briefly and weakly. So a passage, which is stretches with
 # less than _PASSAGE_GAP_SECONDS between them, counts only if the detector is sure for long enough.
