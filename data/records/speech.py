@@ -1,6 +1,7 @@
 """What is heard in a video.
 
 Shapes:  V: stretches of voice    S: sentences    P: pauses inside sentences    C: cues
+         W: words
 """
 
 from dataclasses import dataclass, field, replace
@@ -40,6 +41,10 @@ class Transcript:
     # punctuation mark or the end of a cue.
     pause_seconds: np.ndarray
     language: str = ""  # such as "en", if it is known
+    # The same text by words, each with the space before it. Times inside a phrase are estimates.
+    words: list[str] = field(default_factory=list)
+    word_seconds: np.ndarray = field(default_factory=lambda: np.zeros((0, 2)))  # (W, 2)
+    sentence_of_word: np.ndarray = field(default_factory=lambda: np.zeros(0, int))  # (W,)
 
     def __len__(self) -> int:
         return len(self.sentences)
@@ -47,12 +52,16 @@ class Transcript:
     def until(self, seconds: float) -> "Transcript":
         """Without what lies past the end of the video."""
         count = int(np.searchsorted(self.start_seconds, seconds))
+        word_count = int(np.searchsorted(self.sentence_of_word, count))
         return replace(
             self,
             sentences=self.sentences[:count],
             start_seconds=self.start_seconds[:count],
             end_seconds=self.end_seconds[:count].clip(max=seconds),
             pause_seconds=self.pause_seconds[self.pause_seconds[:, 1] < seconds],
+            words=self.words[:word_count],
+            word_seconds=self.word_seconds[:word_count].clip(max=seconds),
+            sentence_of_word=self.sentence_of_word[:word_count],
         )
 
 

@@ -38,11 +38,10 @@ _BEAMS = 1
 
 @dataclass(frozen=True)
 class Reading:
-    """What Whisper heard in one window. Times count from the window's start."""
+    """What Whisper heard in one window."""
 
-    words: list[str]  # each with the space before it, if the language has one
-    start_seconds: np.ndarray
-    end_seconds: np.ndarray
+    text: str
+    tokens: list[int]
     log_probability: float  # the mean over its tokens
     no_speech_probability: float
     is_cut_short: bool  # it ran into the limit of tokens
@@ -112,13 +111,9 @@ class Recognizer:
         found = self._model.detect_language(self._as_tensor(encoded[None]))[0]
         return {token.strip("<|>"): probability for token, probability in found}
 
-    def read(
-        self, encoded: Sequence[np.ndarray], seconds: Sequence[float], language: str
-    ) -> list[Reading]:
-        """Decodes windows as one batch. `seconds` is how much of each is sound."""
-        from faster_whisper.tokenizer import Tokenizer
-
-        tokenizer = Tokenizer(self._vocabulary, True, "transcribe", language)
+    def read(self, encoded: Sequence[np.ndarray], language: str) -> list[Reading]:
+        """Decodes windows as one batch, which takes half the time of one by one."""
+        tokenizer = self._tokenizer(language)
         results = self._model.generate(
             self._as_tensor(np.stack(encoded)),
             [[*tokenizer.sot_sequence, tokenizer.no_timestamps]] * len(encoded),
@@ -128,21 +123,22 @@ class Recognizer:
             return_no_speech_prob=True,
         )
         readings = []
-        for window, length, result in zip(encoded, seconds, results, strict=True):
+        for result in results:
             tokens = [token for token in result.sequences_ids[0] if token < tokenizer.eot]
-            words, starts, ends = self._timed_words(tokenizer, window, length, tokens)
             is_cut_short = len(result.sequences_ids[0]) >= _MOST_TOKENS - 1
-            readings.append(
-                Reading(words, starts, ends, result.scores[0], result.no_speech_prob, is_cut_short)
-            )
+            scores = result.scores[0], result.no_speech_prob
+            readings.append(Reading(tokenizer.decode(tokens), tokens, *scores, is_cut_short))
         return readings
 
-    def _timed_words(
-        self, tokenizer: Any, encoded: np.ndarray, seconds: float, tokens: list[int]
-    ) -> tuple[list[str], np.ndarray, np.ndarray]:
-        """Times come from where the decoder attends. Punctuation marks count as words."""
-        if not tokens:
-            return [], np.zeros(0), np.zeros(0)
+    def time_words(
+        self, encoded: np.ndarray, seconds: float, reading: Reading, language: str
+    ) -> tuple[list[str], np.ndarray]:
+        """The words, each with the space before it, and the edges between them in seconds.
+
+        Times come from where the decoder attends, within the `seconds` of the window that are
+        sound. Punctuation marks count as words.
+        """
+        tokenizer, tokens = self._tokenizer(language), reading.tokens
         columns = round(seconds * SAMPLE_RATE / _HOP_SAMPLES)
         [found] = self._model.align(
             self._as_tensor(encoded[None]), tokenizer.sot_sequence, [tokens], columns
@@ -151,8 +147,12 @@ class Recognizer:
         words, word_tokens = tokenizer.split_to_word_tokens(tokens)
         first_tokens = np.cumsum([0, *map(len, word_tokens)])
         places = np.searchsorted(token_numbers, first_tokens).clip(max=len(steps) - 1)
-        edges = steps[places] * _ALIGNMENT_STEP_SECONDS
-        return words, edges[:-1], edges[1:]
+        return words, steps[places] * _ALIGNMENT_STEP_SECONDS
+
+    def _tokenizer(self, language: str) -> Any:
+        from faster_whisper.tokenizer import Tokenizer
+
+        return Tokenizer(self._vocabulary, True, "transcribe", language)
 
 
 @lru_cache(maxsize=1)

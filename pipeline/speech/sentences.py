@@ -27,6 +27,7 @@ _FULL_STOP = re.compile(
     f"[.!?\u2026\u3002\uff01\uff1f\u061f\u06d4\u0964\u0589\u1362][{_CLOSERS}]*$"
 )
 _COMMA = re.compile(f"[,;:\u2014\u3001\uff0c\u060c][{_CLOSERS}]*$")
+_SPACE_OR_CONTROL = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
 _ABBREVIATION = re.compile(r"\W*(Mr|Mrs|Ms|Dr|Prof|St|Mme|Sr|Sra|vs|cf|[A-HJ-Z]|(\w\.)+\w)\.")
 
 
@@ -67,14 +68,16 @@ def sentences_of(
     _divide_long_sentences(is_end, times, merits)
 
     firsts, lasts = np.flatnonzero(np.r_[True, is_end[:-1]]), np.flatnonzero(is_end)
+    spelled = [_SPACE_OR_CONTROL.sub(" ", word.text) for word in words]
     texts = [
-        " ".join("".join(word.text for word in words[first : last + 1]).split())
+        "".join(spelled[first : last + 1]).strip()
         for first, last in zip(firsts.tolist(), lasts.tolist(), strict=True)
     ]
     # A full stop or a comma with no pause is listed too, with no length, as a last resort.
     inside = np.flatnonzero(~is_end & ((gaps > 0) | is_stop | ends_clause))
     pauses = np.column_stack([times[inside, 1], times[inside + 1, 0]])
-    return Transcript(texts, times[firsts, 0], times[lasts, 1], pauses, language)
+    starts, ends, sentence_of_word = times[firsts, 0], times[lasts, 1], np.cumsum(is_end) - is_end
+    return Transcript(texts, starts, ends, pauses, language, spelled, times, sentence_of_word)
 
 
 def _full_stops(words: Sequence[Word]) -> np.ndarray:

@@ -2,10 +2,11 @@
 
 import re
 import zlib
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -14,18 +15,22 @@ from videograph.models.speech.whisper import WINDOW_SECONDS, Reading, Recognizer
 from videograph.pipeline.progress import Progress
 from videograph.pipeline.speech.sentences import Word, sentences_of
 
-VERSION = 1
+VERSION = 2
 
-_MARGIN_SECONDS = 0.3  # of sound on each side of a voice; the rest of a pause is left out
-_LEAST_FILL_SECONDS = 22.0  # a window ends at the longest pause after this
-_WINDOWS_A_BATCH = 4
+_MARGIN_SECONDS = 0.2  # of sound on each side of a voice; the rest of a pause is left out
+_LEAST_FILL_SECONDS = 24.0  # a window ends at the longest pause after this
+_WINDOWS_A_BATCH = 6
 _WINDOWS_FOR_LANGUAGE = 3
+_RIVAL_LANGUAGE_SHARE = 0.08  # of the likeliest one's probability
+_MOST_LANGUAGES_TRIED = 3
 _SLACK_SECONDS = 0.25  # how far Whisper's times may be out
 # Whisper's own tests of a failed window (Radford et al. 2022, section 4.5).
 _LOOP_COMPRESSION_RATIO = 2.4
 _LEAST_LOG_PROBABILITY = -1.0
 _NO_SPEECH_PROBABILITY = 0.6
 _SHORTEST_RETRY_SECONDS = 8.0  # a failed window is heard again in halves, unless it is shorter
+
+_OPENING_MARKS = "\"'([\u00a1\u00bf\u00ab\u201c\u201e-"
 
 Sound = Callable[[float, float], np.ndarray]  # the samples between two times
 
@@ -115,23 +120,38 @@ class _Listener:
         """From windows all through the video, since its opening may be a jingle or a greeting."""
         parts = np.array_split(range(len(windows)), min(len(windows), _WINDOWS_FOR_LANGUAGE))
         chosen = [windows[part[len(part) // 2]] for part in parts]
-        votes: Counter[str] = Counter()
-        for window, encoded in zip(chosen, pool.map(self._encode, chosen), strict=True):
-            self._encoded[window.spans.tobytes()] = encoded
-            for code, probability in self._recognizer.languages(encoded).items():
-                votes[code] += round(1000 * probability * window.seconds)
-        return votes.most_common(1)[0][0]
+        encoded = list(pool.map(self._encode, chosen))
+        votes: defaultdict[str, float] = defaultdict(float)
+        for window, view in zip(chosen, encoded, strict=True):
+            self._encoded[window.spans.tobytes()] = view
+            for code, probability in self._recognizer.languages(view).items():
+                votes[code] += probability * window.seconds
+        likeliest = sorted(votes, key=votes.__getitem__, reverse=True)[:_MOST_LANGUAGES_TRIED]
+        rivals = [c for c in likeliest if votes[c] >= _RIVAL_LANGUAGE_SHARE * votes[likeliest[0]]]
+        if len(rivals) == 1:
+            return rivals[0]
+
+        # The detector goes by the accent: it takes a Dutchman's English for Dutch. Whisper is much
+        # surer of its words in the language that is really spoken.
+        fullest = encoded[int(np.argmax([window.seconds for window in chosen]))]
+
+        def fluency(code: str) -> float:
+            [reading] = self._recognizer.read([fullest], code)
+            return -np.inf if _is_loop(reading) or not reading.tokens else reading.log_probability
+
+        return rivals[int(np.argmax(list(pool.map(fluency, rivals))))]
 
     def words(self, windows: Sequence[Window], language: str) -> list[Word]:
-        encoded, seconds = list(map(self._encode, windows)), [w.seconds for w in windows]
-        readings = self._recognizer.read(encoded, seconds, language)
+        encoded = list(map(self._encode, windows))
+        readings = self._recognizer.read(encoded, language)
         words: list[Word] = []
-        for window, reading in zip(windows, readings, strict=True):
+        for window, view, reading in zip(windows, encoded, readings, strict=True):
             has_failed = reading.is_cut_short or _is_loop(reading)
             if has_failed and window.seconds >= _SHORTEST_RETRY_SECONDS:
                 words += self.words(window.halves(), language)
-            elif not has_failed and not _is_invented(reading):
-                words += _timed_words(reading, window)
+            elif reading.tokens and not has_failed and not _is_invented(reading):
+                texts, edges = self._recognizer.time_words(view, window.seconds, reading, language)
+                words += _with_their_marks(texts, window.source_seconds(edges).tolist())
         return words
 
     def _encode(self, window: Window) -> np.ndarray:
@@ -140,7 +160,7 @@ class _Listener:
 
 
 def _is_loop(reading: Reading) -> bool:
-    text = "".join(reading.words).encode()
+    text = reading.text.encode()
     return len(text) > _LOOP_COMPRESSION_RATIO * len(zlib.compress(text))
 
 
@@ -149,14 +169,16 @@ def _is_invented(reading: Reading) -> bool:
     return is_unsure and reading.no_speech_probability > _NO_SPEECH_PROBABILITY
 
 
-def _timed_words(reading: Reading, window: Window) -> list[Word]:
-    """A mark joins the word before it, but its time does not: that is mostly the pause."""
-    starts = window.source_seconds(reading.start_seconds)
-    ends = window.source_seconds(reading.end_seconds)
+def _with_their_marks(texts: Sequence[str], edge_seconds: Sequence[float]) -> list[Word]:
+    """A punctuation mark joins its word, but its time does not: that is mostly the pause."""
     words: list[Word] = []
-    for text, start, end in zip(reading.words, starts.tolist(), ends.tolist(), strict=True):
+    opening = ""
+    for text, (start, end) in zip(texts, pairwise(edge_seconds), strict=True):
         if re.search(r"\w", text):
-            words.append(Word(text if words else " " + text.lstrip(), start, end))
+            words.append(Word(opening + text, start, end))
+            opening = ""
+        elif text.startswith(" ") and text[-1] in _OPENING_MARKS:
+            opening = text
         elif words:
             words[-1] = replace(words[-1], text=words[-1].text + text)
     return words

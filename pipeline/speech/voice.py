@@ -12,7 +12,7 @@ from videograph.models.speech.voice import FRAME_SAMPLES, SAMPLE_RATE, VoiceDete
 from videograph.pipeline.media.sound import mix_sound
 from videograph.pipeline.progress import Progress
 
-VERSION = 1
+VERSION = 2
 SOUND = "sound"  # the cache's folder for the samples, which are evicted apart from the times
 FRAME_SECONDS = FRAME_SAMPLES / SAMPLE_RATE
 
@@ -22,10 +22,12 @@ _START_PROBABILITY = 0.5  # a stretch of voice must reach this; Silero's own def
 _HOLD_PROBABILITY = 0.2  # and it lasts while it stays over this, which keeps a fading last word
 _SHORTEST_GAP_SECONDS = 0.09  # a shorter one is a stop consonant
 # Music and noise set the detector off briefly and weakly. So a passage, which is stretches with
-# less than _PASSAGE_GAP_SECONDS between them, counts only if the detector is sure for long enough.
+# less than _PASSAGE_GAP_SECONDS between them, counts only if the detector is sure for a moment,
+# or leans that way for seconds, as it does with a voice over a radio.
 _PASSAGE_GAP_SECONDS = 2.0
 _SURE_PROBABILITY = 0.85
 _LEAST_SURE_SECONDS = 0.3
+_LEAST_LIKELY_SECONDS = 3.0
 _KEPT_MARGIN_FRAMES = 16  # of sound on each side of a voice
 
 
@@ -64,8 +66,11 @@ def voice_of(probabilities: np.ndarray) -> VoiceActivity:
     stretches = joined(np.reshape(runs, (-1, 2)), _SHORTEST_GAP_SECONDS / FRAME_SECONDS)
     is_speech = np.zeros(len(probabilities), bool)
     for first, stop in joined(stretches, _PASSAGE_GAP_SECONDS / FRAME_SECONDS):
-        sure_seconds = FRAME_SECONDS * (probabilities[first:stop] >= _SURE_PROBABILITY).sum()
-        is_speech[first:stop] = sure_seconds >= _LEAST_SURE_SECONDS
+        sure, likely = (
+            FRAME_SECONDS * (probabilities[first:stop] >= level).sum()
+            for level in (_SURE_PROBABILITY, _START_PROBABILITY)
+        )
+        is_speech[first:stop] = sure >= _LEAST_SURE_SECONDS or likely >= _LEAST_LIKELY_SECONDS
     starts, ends = (stretches[is_speech[stretches[:, 0].astype(int)]] * FRAME_SECONDS).T
     return VoiceActivity(starts, ends)
 
