@@ -177,7 +177,8 @@ class Picker:
         joined = [
             span for span in (before, after) if span and (span[1] == first or span[0] == stop)
         ]
-        if not is_seed and all(span in self._fixed for span in joined):
+        is_new = all(span in self._fixed for span in joined)
+        if is_new and not is_seed:
             return None
 
         seconds = self._ticks[stop] - self._ticks[first]
@@ -188,7 +189,7 @@ class Picker:
         fair_share = self._budget * self._group_seconds[group] / self._usable_seconds
         merit -= material.coverage_penalty * self._taken_in_group[group] / max(fair_share, 1)
 
-        grade, is_new = int(material.grade[first:stop].max()), not joined
+        grade = int(material.grade[first:stop].max())
         if not material.follows_words[first:stop].any():
             is_new = is_new or self._enters_shot((first, stop))
             on_screen = self._seconds_taken_between(*material.footage.shot_around(first, stop))
@@ -222,7 +223,7 @@ class Picker:
             shown = self._shown[index]
             between = min(span[1], shown[1]), max(span[0], shown[0])
             is_same_visit = material.group[shown[0]] == material.group[span[0]]
-            if is_same_visit and not self._runs_on(*between):
+            if is_same_visit and (shown in self._fixed or not self._runs_on(*between)):
                 return Grade.REPEAT
         return Grade.FRESH
 
