@@ -54,6 +54,7 @@ _MISSING_DECODER = re.compile(
     r"Decoder \(codec \w+\) not found|no decoder found for|Unknown decoder|"
     "doesn't support? hardware accelerated"  # AV1, with neither dav1d nor libaom
 )
+_FALSE_ALARM = "Error parsing Opus packet header"  # FFmpeg 8.0 logs it for sound that is whole
 _CANNOT_RUN = (126, 127, -signal.SIGILL)  # exit statuses; the last is a build for another CPU
 _ASKED_TO_STOP = 255
 REINSTALL = "install a complete FFmpeg, 4.4 or later"
@@ -197,7 +198,7 @@ def _log_lines(log: bytes, command: Sequence[str]) -> list[str]:
         if word.startswith(("file:", "subfile,")):
             log = log.replace(os.fsencode(word), b"the file")
     lines = log.decode(errors="replace").strip().splitlines()
-    return [re.sub(r"^(\[[^]]*\] )+", "", line) for line in lines]
+    return [re.sub(r"^(\[[^]]*\] )+", "", line) for line in lines if _FALSE_ALARM not in line]
 
 
 def _raise_failure(failed: str, status: int, lines: list[str]) -> None:
