@@ -5,11 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import luigi
-import numpy as np
 
 from videograph.data.length import Length
 from videograph.data.records.cut import Corrections, Cut, Range
-from videograph.data.records.speech import SentenceScores
 from videograph.data.records.summary import Selection
 from videograph.pipeline.exports.summary import Summary
 from videograph.pipeline.summary import selection
@@ -19,7 +17,40 @@ from videograph.tasks.stages.guides import FindKeywords
 from videograph.tasks.stages.matching import MatchQuery
 from videograph.tasks.stages.scoring import FindShots, ScoreFrames
 from videograph.tasks.stages.speech import SpeechStage, Transcribe
+from videograph.tasks.stages.talks import ScoreSentences
 from videograph.tasks.stages.vision import DetectRegions, EmbedFrames, Probe, SampleFrames
+
+
+@dataclass(frozen=True)
+class MaterialSources:
+    """The stages that a selection chooses from, for one video."""
+
+    frames: SampleFrames
+    shots: FindShots
+    embeddings: EmbedFrames
+    scores: ScoreFrames
+    transcript: Transcribe
+    sentence_scores: ScoreSentences
+
+    @classmethod
+    def of(cls, chooser: "SelectShots") -> "MaterialSources":
+        return cls(
+            frames=chooser.clone(SampleFrames),
+            shots=chooser.clone(FindShots),
+            embeddings=chooser.clone(EmbedFrames),
+            scores=chooser.clone(ScoreFrames),
+            transcript=chooser.clone(Transcribe),
+            sentence_scores=chooser.clone(ScoreSentences),
+        )
+
+    def load(self) -> Material:
+        return Material.of(
+            self.frames.load(),
+            self.shots.load(),
+            self.embeddings.load().per_sample(),
+            self.scores.load().values,
+            speech=Speech(self.transcript.load(), self.sentence_scores.load()),
+        )
 
 
 class SelectShots(SpeechStage[Selection]):
@@ -27,6 +58,7 @@ class SelectShots(SpeechStage[Selection]):
     texts = luigi.ListParameter(default=())
     query = luigi.Parameter(default="")
     moment_checkpoint = luigi.Parameter(default="")
+    talk_checkpoint = luigi.Parameter(default="")
     length = luigi.Parameter()
     corrections_json = luigi.Parameter(default="{}")
     earlier_pieces = luigi.ListParameter(
@@ -47,23 +79,22 @@ class SelectShots(SpeechStage[Selection]):
     def matches(self) -> MatchQuery | None:
         return self.clone(MatchQuery) if self.query else None
 
+    @property
+    def sources(self) -> MaterialSources:
+        return MaterialSources.of(self)
+
     @staticmethod
     def compute(
-        frames: SampleFrames,
-        shots: FindShots,
-        embeddings: EmbedFrames,
-        scores: ScoreFrames,
+        sources: MaterialSources,
         matches: MatchQuery | None,
         target: Length,
         corrections: Corrections,
         earlier_pieces: tuple[Range, ...],
-        transcript: Transcribe,
     ) -> Selection:
-        timeline, looks, said = frames.load(), embeddings.load().per_sample(), transcript.load()
-        speech = Speech(said, SentenceScores(np.ones(len(said)), *np.zeros((2, len(said)), int)))
+        material = sources.load()
         return selection.select_shots(
-            Material.of(timeline, shots.load(), looks, scores.load().values, None, speech),
-            target.budget_seconds(timeline.duration_seconds),
+            material,
+            target.budget_seconds(material.footage.ticks[-1]),
             Focus.of(matches.load()) if matches else None,
             corrections,
             earlier_pieces,
