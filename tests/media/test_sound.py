@@ -72,12 +72,12 @@ def test_cuts_do_not_click(record, read):
 
 
 def test_every_sample_keeps_its_time_around_gaps(record, read, tmp_path):
-    gaps = "-af aselect='between(t,2,4)+between(t,6,8)' -c:v mpeg4 -c:a pcm_s16le"
+    gaps = "-af atrim=2:6,asetpts='PTS+gte(T,4)*2/TB' -c:v mpeg4 -c:a pcm_s16le"
     video = read(record("a.nut", gaps))
     spans = [(1.0, 6 * SAMPLE_RATE), (10.0, SAMPLE_RATE)]
     mix = mix_sound(video.path, video.info, video.timeline, spans, tmp_path / "mix", SAMPLE_RATE)
     seconds, original = mix.samples().reshape(7, SAMPLE_RATE), noise().reshape(-1, SAMPLE_RATE)
-    middle = slice(10_000, -10_000)  # whole packets were kept or dropped
-    for row, second in enumerate([1, 2, 3, 4, 5, 6, 10]):
-        expected = original[second, middle] * (second in (2, 3, 6))
+    middle = slice(10_000, -10_000)  # the gap opens between two packets
+    for row, second in enumerate([None, 2, 3, None, None, 4, None]):
+        expected = original[second, middle] if second else 0
         np.testing.assert_allclose(seconds[row, middle], expected, atol=1e-4)
