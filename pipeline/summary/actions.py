@@ -8,11 +8,12 @@ from videograph.data.records.video import SAMPLES_PER_SECOND, Timeline
 from videograph.pipeline.summary.spans import runs_of
 
 # Movement is the frame-to-frame difference, in grey levels, summed over a second.
-_FAST_MOVEMENT = 150
+_FAST_MOVEMENT = 150  # on average over the action
+_MOVING = 90  # throughout it
 _REST_SHARE = 0.5  # of the action's movement, in the second after it
 _LEAST_SECONDS = 2.5
 _CLIMAX_SECONDS = 3.0  # the end of the movement, which is what the run-up was for
-_SETTLING_SECONDS = 1.0
+SETTLING_SECONDS = 1.0
 
 
 def movement_of(timeline: Timeline) -> np.ndarray:
@@ -35,12 +36,18 @@ def climaxes(timeline: Timeline) -> list[tuple[float, float]]:
     for take_start, take_end in pairwise(takes):
         offset = int(np.ceil(take_start * SAMPLES_PER_SECOND))
         inside = movement[offset : int(take_end * SAMPLES_PER_SECOND)]
-        for first, stop in runs_of(inside > _FAST_MOVEMENT):
+        for first, stop in runs_of(inside > _MOVING):
             after = inside[stop : stop + SAMPLES_PER_SECOND]
             is_long = stop - first >= _LEAST_SECONDS * SAMPLES_PER_SECOND
-            if is_long and len(after) and after.mean() < _REST_SHARE * inside[first:stop].mean():
+            pace = inside[first:stop].mean()
+            if (
+                is_long
+                and pace > _FAST_MOVEMENT
+                and len(after)
+                and after.mean() < _REST_SHARE * pace
+            ):
                 start, end = ((offset + sample) / SAMPLES_PER_SECOND for sample in (first, stop))
                 found.append(
-                    (max(start, end - _CLIMAX_SECONDS), min(end + _SETTLING_SECONDS, take_end))
+                    (max(start, end - _CLIMAX_SECONDS), min(end + SETTLING_SECONDS, take_end))
                 )
     return found

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from videograph.pipeline.summary.actions import SETTLING_SECONDS
 from videograph.pipeline.summary.footage import Footage
 from videograph.pipeline.summary.picker import TOLERANCE_SECONDS, CutPoints
 from videograph.pipeline.summary.spans import Span, marks_of
@@ -27,11 +28,17 @@ def flashing_ticks(
 def cut_points(
     footage: Footage, spoken: list[Span], climaxes: list[Span], shortest_seconds: float
 ) -> CutPoints:
-    """A sentence's own edges are always allowed: a flash is a lesser fault than a broken word."""
-    allowed = unbroken_ticks(footage, spoken) & unbroken_ticks(footage, climaxes)
-    bad_starts, bad_ends = flashing_ticks(footage.ticks, footage.shot_edges, shortest_seconds)
+    """A flash, or an action with no time to settle, is a lesser fault than a broken word.
+
+    So a sentence's own edges are allowed, unless they fall in the movement itself.
+    """
+    ticks = footage.ticks
+    allowed = unbroken_ticks(footage, spoken + climaxes)
+    bad_starts, bad_ends = flashing_ticks(ticks, footage.shot_edges, shortest_seconds)
     may_start, may_end = allowed & ~bad_starts, allowed & ~bad_ends
+    moving = [(a, int(ticks.searchsorted(ticks[b] - 1.5 * SETTLING_SECONDS))) for a, b in climaxes]
+    is_outside_movement = unbroken_ticks(footage, moving)
     for first, stop in spoken:
-        may_start[first], may_end[stop] = allowed[first], allowed[stop]
+        may_start[first], may_end[stop] = is_outside_movement[first], is_outside_movement[stop]
     starts, ends = np.flatnonzero(may_start[:-1]), np.flatnonzero(may_end[1:]) + 1
     return CutPoints(starts.tolist(), ends.tolist(), shortest_seconds)

@@ -20,6 +20,7 @@ _FLAT_PICTURE = 0.8  # a picture with more than this share in one colour has lit
 
 # In units of appeal, which runs from about 0 to 1 within a video.
 _IDLE_PENALTY = 0.3  # for a picture that does not change
+_EDGE_OF_VISIT_PENALTY = 1.0  # where the visitor is still mostly out of the picture
 _CLIMAX_BONUS = 1.0
 _SPOKEN_SLATE_PENALTY = 0.3
 _LEANING_PENALTY = 0.5  # for opening a piece on a sentence that needs the one before it
@@ -89,7 +90,11 @@ class Material:
         footage = Footage.of(timeline, shots)
         samples, step_count = footage.sample_of_step, len(footage.usable)
         hard_cuts = footage.ticks.searchsorted(timeline.cut_seconds - 1e-7)
-        is_empty = empty_samples(timeline, looks)[samples]
+        empty = empty_samples(timeline, looks)
+        is_empty, is_at_edge_of_visit = (
+            empty[samples],
+            np.convolve(empty, [1, 1, 1], "full")[samples + 1] > 0,
+        )
         is_slate = np.zeros(step_count, bool) if slates is None else slates[samples]
         grade = np.select(
             [footage.flatness_of_step >= BLANK_FLATNESS, is_slate, is_empty],
@@ -106,6 +111,7 @@ class Material:
             _spread(scores[samples].astype(float))
             - flatness
             - _IDLE_PENALTY * ~timeline.changed[samples]
+            - _EDGE_OF_VISIT_PENALTY * is_at_edge_of_visit
             + _CLIMAX_BONUS * marks_of(climaxes, step_count)
         )
         visit = np.cumsum(np.diff(is_empty.astype(int), prepend=1) < 0)

@@ -29,6 +29,7 @@ _SHORTEST_GAP_SECONDS = 1.0  # between two pieces; a shorter one is a jump that 
 _CUT_PENALTY = 0.3  # for one more piece, spread over its seconds
 _CROWDING_PENALTY = 0.02  # for a seed right beside a piece; it only settles ties
 _FATIGUE_PENALTY = 0.02  # for each second that one silent shot is already on screen
+_DIVIDED_SENTENCE_PENALTY = 0.3  # for starting or ending at a pause inside a sentence
 _FILLER_MARGIN = 0.3  # a sentence this far under one that did not fit is only padding
 
 # Likeness is 0 for a typical pair of the video's pictures, and 1 for equal ones.
@@ -69,6 +70,7 @@ class Picker:
         self._group_seconds = np.bincount(material.group, durations * material.footage.usable)
         self._hard_cuts = material.hard_cuts.tolist()
         self._is_open = material.footage.usable.copy()
+        self._is_mid_sentence = marks_of(((a + 1, b) for a, b in material.spoken), len(self._ticks))
         self._is_spoken = marks_of(material.spoken, len(durations))
 
         mean_look = material.looks.mean(axis=0)
@@ -81,6 +83,7 @@ class Picker:
         self._taken: list[Span] = []  # in time order
         self._taken_in_group: Counter[int] = Counter()
         self._passed_over = -np.inf  # the merit of the best sentence that did not fit
+        self._has_left_out_speech = False  # for lack of room
         self.seconds = 0.0
         for span in fixed:
             self._occupy(span, is_new_shot=True)
@@ -129,7 +132,9 @@ class Picker:
             )
             return np.append(ends, -1)[ends.searchsorted(np.maximum(stop, first + 1))]
 
-        lengths = {points.shortest_seconds, max(points.shortest_seconds, _SEED_SECONDS)}
+        # Every visit must find room.
+        usual = min(_SEED_SECONDS, self._budget / np.count_nonzero(self._group_seconds))
+        lengths = {points.shortest_seconds, max(points.shortest_seconds, usual)}
         spans = [np.stack([firsts, end_after(firsts, seconds)]) for seconds in lengths]
         if spoken:
             opening, closing = np.array(spoken).T
@@ -185,6 +190,8 @@ class Picker:
         merit = (self._appeal_sums[stop] - self._appeal_sums[first]) / seconds
         if before not in joined:
             merit -= material.opening_penalty[first]
+        if self._is_mid_sentence[first] or self._is_mid_sentence[stop]:
+            merit -= _DIVIDED_SENTENCE_PENALTY
         group = material.group[(first + stop) // 2]
         fair_share = self._budget * self._group_seconds[group] / self._usable_seconds
         merit -= material.coverage_penalty * self._taken_in_group[group] / max(fair_share, 1)
@@ -236,7 +243,7 @@ class Picker:
         return span[0] < shot[0] or span[1] > shot[1] or not self._seconds_taken_between(*shot)
 
     def _is_full_enough(self) -> bool:
-        fill = MIN_FILL if self._passed_over == -np.inf else MIN_SPOKEN_FILL
+        fill = MIN_SPOKEN_FILL if self._has_left_out_speech else MIN_FILL
         return self.seconds >= fill * self._budget - TOLERANCE_SECONDS
 
     def _is_filler(self, move: _Move) -> bool:
@@ -250,6 +257,7 @@ class Picker:
         excess = ticks[move.stop] - ticks[move.first] - room
         if excess <= 0:
             return move
+        self._has_left_out_speech |= bool(self._is_spoken[move.first : move.stop].any())
         if self._material.follows_words[move.first : move.stop].any():
             if ticks[move.stop] - ticks[move.first] <= self._budget:
                 self._passed_over = max(self._passed_over, -move.demerit)
