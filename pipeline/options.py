@@ -102,7 +102,8 @@ class SummaryOptions(OutputOptions, total=False):
         Names,
         Setting(
             "with commas, or all: summary.mp4, summary.json and report.html (the defaults), "
-            "storyboard.jpg, summary.otio, summary.edl, summary.fcpxml, chapters.vtt, clips"
+            "storyboard.jpg, summary.otio, summary.edl, summary.fcpxml, chapters.vtt, "
+            "summary.vtt, transcript.vtt, notes.md, clips"
         ),
     ]
     out: Annotated[FilePath, Setting("the folder for the results", "DIR", "summaries")]

@@ -1,25 +1,35 @@
-"""chapters.vtt: the source's timeline, in parts named by what they show."""
+"""chapters.vtt: the source's timeline, in parts named by what they say or show."""
 
-import html
 from itertools import groupby, pairwise
 from pathlib import Path
 
 import numpy as np
 
+from videograph.data.subtitles import Cue
 from videograph.pipeline.exports.summary import Summary
+from videograph.pipeline.exports.webvtt import as_webvtt
 from videograph.pipeline.progress import Progress
+from videograph.pipeline.talks import outline
 
-VERSION = 1
+VERSION = 2
 
 
 def write(summary: Summary, target: Path, progress: Progress) -> None:
-    parts = list(pairwise(chapter_edges(summary.shot_edges)))
-    cues: list[str] = []
-    for name, group in groupby(parts, lambda part: summary.name_of(*part)):
-        own = list(group)
-        times = f"{_stamp(own[0][0])} --> {_stamp(own[-1][1])}"
-        cues.append(f"{len(cues) + 1}\n{times}\n{html.escape(name, quote=False)}\n")
-    target.write_text("\n".join(["WEBVTT\n", *cues]), "utf-8")
+    target.write_text(as_webvtt(chapters_of(summary)), "utf-8")
+
+
+def chapters_of(summary: Summary) -> list[Cue]:
+    """They cover the whole video. Neighbours of one name are joined."""
+    if scores := summary.talk:
+        firsts = [part[0] for part in outline.parts(scores)[1:]]
+        edges = [0, *summary.transcript.start_seconds[firsts], summary.timeline.duration_seconds]
+    else:
+        edges = chapter_edges(summary.shot_edges)
+    chapters = []
+    for name, group in groupby(pairwise(edges), lambda part: summary.name_of(*part)):
+        parts = list(group)
+        chapters.append(Cue(parts[0][0], parts[-1][1], name))
+    return chapters
 
 
 def chapter_edges(shot_edges: np.ndarray) -> list[float]:
@@ -31,8 +41,3 @@ def chapter_edges(shot_edges: np.ndarray) -> list[float]:
         before, _, after = np.pad(lengths, 1, constant_values=np.inf)[part : part + 3]
         edges = np.delete(edges, part if before <= after else part + 1)
     return edges.tolist()
-
-
-def _stamp(seconds: float) -> str:
-    minutes, milliseconds = divmod(round(1000 * seconds), 60_000)
-    return f"{minutes // 60:02}:{minutes % 60:02}:{milliseconds / 1000:06.3f}"

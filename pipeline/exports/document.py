@@ -9,8 +9,9 @@ import numpy as np
 from videograph.data.records.video import SAMPLES_PER_SECOND, sample_times
 from videograph.pipeline.exports.summary import Summary
 from videograph.pipeline.progress import Progress
+from videograph.pipeline.speech.lines import text_of, words_between
 
-VERSION = 1
+VERSION = 2
 FORMAT = 1
 
 
@@ -36,6 +37,7 @@ def as_document(summary: Summary) -> dict[str, Any]:
                 "end": round(end, 6),
                 "score": round(score, 4),
                 "keyframe": _keyframe(summary, summary.keyframe(start, end)),
+                "text": text_of(summary.transcript, words_between(summary.transcript, start, end)),
             }
             for start, end, score in summary.shots
         ],
@@ -44,6 +46,25 @@ def as_document(summary: Summary) -> dict[str, Any]:
             "values": _rounded(scores.values),
             "by_iteration": _rounded(scores.by_iteration.T),
         },
+        "speech": _speech(summary),
+    }
+
+
+def _speech(summary: Summary) -> dict[str, Any] | None:
+    said, scores = summary.transcript, summary.sentence_scores
+    if not (said and scores):
+        return None
+    columns = {
+        "start": _rounded(said.start_seconds),
+        "end": _rounded(said.end_seconds),
+        "text": said.sentences,
+        "score": _rounded(scores.values),
+        "kept": summary.kept_sentences.tolist(),
+    }
+    rows = zip(*columns.values(), strict=True)
+    return {
+        "language": said.language or None,
+        "sentences": [dict(zip(columns, row, strict=True)) for row in rows],
     }
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from videograph.data.errors import InputError
-from videograph.pipeline.exports import chapters, document, pages, stills, timelines, video
+from videograph.pipeline.exports import chapters, document, pages, spoken, stills, timelines, video
 from videograph.pipeline.exports.summary import Summary
 from videograph.pipeline.progress import Progress
 
@@ -33,6 +33,9 @@ FORMATS = {
     "summary.edl": Format(timelines.VERSION, timelines.write_edl, is_timeline=True),
     "summary.fcpxml": Format(timelines.VERSION, timelines.write_fcpxml, is_timeline=True),
     "chapters.vtt": Format(chapters.VERSION, chapters.write, needs_shots=False),
+    "summary.vtt": Format(spoken.VERSION, spoken.write_subtitles),
+    "transcript.vtt": Format(spoken.VERSION, spoken.write_transcript, needs_shots=False),
+    "notes.md": Format(spoken.VERSION, spoken.write_notes, needs_shots=False),
     "clips": Format(video.VERSION, video.write_clips, is_video=True),
     stills.THUMBNAIL: Format(
         stills.VERSION, stills.write_thumbnail, needs_shots=False, reads_cut=False

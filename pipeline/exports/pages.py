@@ -13,14 +13,16 @@ import numpy as np
 from videograph.data.records.video import SAMPLES_PER_SECOND
 from videograph.data.times import format_time
 from videograph.pipeline.exports import document, stills
+from videograph.pipeline.exports.chapters import chapters_of
 from videograph.pipeline.exports.summary import Summary
 from videograph.pipeline.progress import Progress
 from videograph.pipeline.search.moments import MATCH_THRESHOLD
 
-VERSION = 1
+VERSION = 2
 MARK = '<meta name="generator" content="VideoGraph">'
 _CURVE_POINTS = 800
 _OBJECTS_SHOWN = 5
+_SENTENCES_A_PARAGRAPH = 6
 
 
 def write_report(summary: Summary, target: Path, progress: Progress) -> None:
@@ -50,6 +52,10 @@ def write_report(summary: Summary, target: Path, progress: Progress) -> None:
         curve=_curve(summary.scores.values),
         aspect_ratio=summary.info.aspect_ratio,
         has_video=bool(shots) and "summary.mp4" in summary.formats,
+        chapters=_transcript_by_chapter(summary, content["speech"]),
+        subtitles=[
+            [round(c.start_seconds, 3), round(c.end_seconds, 3), c.text] for c in summary.subtitles
+        ],
     )
     target.write_text(page, "utf-8", errors="replace")
 
@@ -72,13 +78,25 @@ def _environment() -> Any:
     return environment
 
 
+def _transcript_by_chapter(summary: Summary, speech: dict[str, Any] | None) -> list[dict[str, Any]]:
+    """The chapters in which something is said, each with its sentences in paragraphs."""
+    chapters = []
+    for chapter in chapters_of(summary) if speech else ():
+        numbers = summary.sentences_between(chapter.start_seconds, chapter.end_seconds)
+        if speech and (sentences := speech["sentences"][numbers.start : numbers.stop]):
+            firsts = range(0, len(sentences), _SENTENCES_A_PARAGRAPH)
+            paragraphs = [sentences[first : first + _SENTENCES_A_PARAGRAPH] for first in firsts]
+            chapters.append({"name": chapter.text, "paragraphs": paragraphs})
+    return chapters
+
+
 def _worth_showing(
     objects: Sequence[dict[str, Any]], likely: Sequence[str]
 ) -> list[dict[str, Any]]:
     """The most confident object of each likely name, with the most dominant last, on top."""
-    best = {own["name"]: own for own in reversed(objects)}
+    best = {thing["name"]: thing for thing in reversed(objects)}
     shown = [best[name] for name in likely if name in best][:_OBJECTS_SHOWN]
-    return sorted(shown, key=lambda own: own["dominance"])
+    return sorted(shown, key=lambda thing: thing["dominance"])
 
 
 def _curve(values: np.ndarray) -> str:

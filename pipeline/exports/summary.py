@@ -11,15 +11,19 @@ import numpy as np
 from videograph.data.cache.entries import Entry
 from videograph.data.records.cut import Cut
 from videograph.data.records.search import Moments
-from videograph.data.records.speech import Transcript
+from videograph.data.records.speech import SentenceScores, Transcript
 from videograph.data.records.summary import Scores
 from videograph.data.records.video import SAMPLES_PER_SECOND, Timeline, VideoInfo
 from videograph.data.records.vision import Keywords, Regions
+from videograph.data.subtitles import Cue
+from videograph.pipeline.speech.lines import subtitle_lines, words_between
 from videograph.pipeline.speech.sentences import no_transcript
 from videograph.pipeline.summary.footage import BLANK_FLATNESS
+from videograph.pipeline.talks import outline
 
 _KEYWORDS_SHOWN = 8
 _WORDS_IN_A_NAME = 3
+_TALK_SHARE = 0.3  # of a video's time in sentences; from there on, its words name its parts
 
 
 @dataclass(frozen=True)
@@ -37,10 +41,40 @@ class Summary:
     moments: Moments | None
     formats: Sequence[str]  # all that are asked for
     transcript: Transcript = field(default_factory=no_transcript)
+    sentence_scores: SentenceScores | None = None
 
-    @property
+    @cached_property
+    def talk(self) -> SentenceScores | None:
+        """The scores of the sentences, if enough is said for the words to describe the video."""
+        spoken_seconds = (self.transcript.end_seconds - self.transcript.start_seconds).sum()
+        is_talk = spoken_seconds >= _TALK_SHARE * self.timeline.duration_seconds
+        return self.sentence_scores if is_talk else None
+
+    @cached_property
     def keywords(self) -> list[str]:
-        return self.all_keywords.words[:_KEYWORDS_SHOWN]
+        said = outline.keywords(self.talk, _KEYWORDS_SHOWN) if self.talk else []
+        return said or self.all_keywords.words[:_KEYWORDS_SHOWN]
+
+    @cached_property
+    def spans(self) -> list[tuple[float, float]]:
+        return [(start, end) for start, end, _ in self.shots]
+
+    @cached_property
+    def subtitles(self) -> list[Cue]:
+        """Timed to the summary."""
+        return subtitle_lines(self.transcript, self.spans)
+
+    @cached_property
+    def kept_sentences(self) -> np.ndarray:
+        """Whether the summary has each sentence, or some words of it."""
+        is_kept = np.zeros(len(self.transcript), bool)
+        for span in self.spans:
+            is_kept[self._sentences_heard(*span)] = True
+        return is_kept
+
+    def sentences_between(self, start: float, end: float) -> range:
+        """Those that start in the span."""
+        return range(*np.searchsorted(self.transcript.start_seconds, [start, end]))
 
     @property
     def shots(self) -> list[tuple[float, float, float]]:
@@ -73,13 +107,24 @@ class Summary:
         return self._leading(self.all_keywords.presence[self.regions.row_of_sample[sample]], 8)
 
     def name_of(self, start: float, end: float) -> str:
-        """What a part shows. Things that the whole video shows count for less."""
+        """What a part of a talk is about, or else what it shows.
+
+        Things that the whole video says or shows count for less.
+        """
+        if self.talk and (
+            title := outline.titles(self.talk, [self._sentences_heard(start, end)])[0]
+        ):
+            return title
         samples = self._samples(start, end)
         if self.timeline.flatness[samples].min() >= BLANK_FLATNESS:
             return "Blank"
         presence = self.all_keywords.presence[self.regions.row_of_sample[samples]].mean(axis=0)
         words = self._leading(presence * (1 - self._usual / 2), _WORDS_IN_A_NAME)
         return ", ".join(words).capitalize() or "Untitled"
+
+    def _sentences_heard(self, start: float, end: float) -> list[int]:
+        words = words_between(self.transcript, start, end)
+        return np.unique(self.transcript.sentence_of_word[words.start : words.stop]).tolist()
 
     def _leading(self, weights: np.ndarray, count: int) -> list[str]:
         order = np.argsort(-weights, kind="stable")[:count]

@@ -16,24 +16,24 @@ import numpy as np
 from videograph.data.records.video import Timeline, VideoInfo
 from videograph.models.runtime.cores import usable_cores
 from videograph.pipeline.exports.summary import Summary
-from videograph.pipeline.exports.video_muxing import Chapter, join_pieces
+from videograph.pipeline.exports.video_muxing import Chapter, SubtitleTrack, join_pieces
 from videograph.pipeline.exports.video_picture import Piece, encode_piece
 from videograph.pipeline.exports.video_sound import cut_sound
 from videograph.pipeline.media.filters import write_filter_files
 from videograph.pipeline.media.parts import MOST_DECODERS
 from videograph.pipeline.media.source import stretches_of
 from videograph.pipeline.progress import Progress, no_progress
+from videograph.pipeline.speech.lines import Span, unbroken
 from videograph.pipeline.summary.footage import MAX_STEP_SECONDS
 
-VERSION = 2
-
-Span = tuple[float, float]  # start and end, in seconds from the first frame
+VERSION = 3
 
 
 def write_summary(summary: Summary, target: Path, progress: Progress) -> None:
-    spans = [(start, end) for start, end, _ in summary.shots]
-    names = [summary.name_of(*span) for span in spans]
-    export_video(summary.source, summary.info, summary.timeline, spans, target, progress, names)
+    names = [summary.name_of(*span) for span in summary.spans]
+    subtitles = SubtitleTrack(summary.subtitles, summary.transcript.language)
+    source = summary.source, summary.info, summary.timeline
+    export_video(*source, summary.spans, target, progress, names, subtitles)
 
 
 def write_clips(summary: Summary, target: Path, progress: Progress) -> None:
@@ -52,6 +52,7 @@ def export_video(
     target: Path,
     progress: Progress = no_progress,
     names: Sequence[str] = (),
+    subtitles: SubtitleTrack | None = None,
 ) -> None:
     """Writes the spans one after another. With `names`, each is a chapter."""
     rate = _output_rate(info)
@@ -80,7 +81,7 @@ def export_video(
             sound = sound_job.result() if sound_job else None
         finally:
             pool.shutdown(cancel_futures=True)
-        join_pieces(source, info, pieces, sound, _chapters(spans, names), folder, target)
+        join_pieces(source, info, pieces, sound, _chapters(spans, names), subtitles, folder, target)
 
 
 def _output_rate(info: VideoInfo) -> Fraction:
@@ -91,11 +92,7 @@ def _output_rate(info: VideoInfo) -> Fraction:
 
 def _pieces(timeline: Timeline, spans: Sequence[Span], rate: Fraction) -> list[Piece]:
     """One for each series of spans that follow each other within a segment of the source."""
-    unbroken: list[Span] = []
-    for start, end in spans:
-        follows_on = unbroken and math.isclose(start, unbroken[-1][1], abs_tol=1e-6)
-        unbroken.append((unbroken.pop()[0] if follows_on else start, end))
-    stretches = [stretch for span in unbroken for stretch in stretches_of(timeline, *span)]
+    stretches = [stretch for span in unbroken(spans) for stretch in stretches_of(timeline, *span)]
     pieces, seconds, frames = [], 0.0, 0
     for number, stretch in enumerate(stretches):
         # Rounding running totals keeps the errors of many cuts from adding up.

@@ -1,19 +1,32 @@
-"""Joining the pieces of summary.mp4, without encoding them again, with its sound and chapters."""
+"""Joining the pieces of summary.mp4, without encoding them again, with all their other tracks."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 from pathlib import Path
 
 import ffmpeg
 
+from videograph.data.languages import three_letter_code
 from videograph.data.records.video import VideoInfo
+from videograph.data.subtitles import Cue
 from videograph.pipeline.exports.text import printable
 from videograph.pipeline.exports.video_picture import Piece
 from videograph.pipeline.exports.video_sound import SoundTrack
 from videograph.pipeline.exports.video_spherical import copy_with_projection
+from videograph.pipeline.exports.webvtt import as_webvtt
 from videograph.pipeline.media import process
+
+# FFmpeg passes subtitles through ASS, where these would start a command. They become their
+# full-width forms.
+_ASS_SYNTAX = str.maketrans("{}\\", "\uff5b\uff5d\uff3c")
+
+
+@dataclass(frozen=True)
+class SubtitleTrack:
+    cues: Sequence[Cue]
+    language: str
 
 
 @dataclass(frozen=True)
@@ -29,6 +42,7 @@ def join_pieces(
     pieces: Sequence[Piece],
     sound: SoundTrack | None,
     chapters: Sequence[Chapter],
+    subtitles: SubtitleTrack | None,
     folder: Path,
     target: Path,
 ) -> None:
@@ -37,14 +51,24 @@ def join_pieces(
     (folder / "pieces.txt").write_text(_playlist(pieces, edges))
     (folder / "chapters.txt").write_text(_metadata(chapters), "utf-8")
     picture = ffmpeg.input("pieces.txt", f="concat").video
+    streams, options = [picture], {}
+    if sound:
+        streams.append(sound.stream)
+        options |= sound.encoder_options
+    if subtitles and subtitles.cues:
+        cues = [replace(cue, text=cue.text.translate(_ASS_SYNTAX)) for cue in subtitles.cues]
+        (folder / "subtitles.vtt").write_text(as_webvtt(cues), "utf-8")
+        streams.append(ffmpeg.input("subtitles.vtt", f="webvtt")["s"])
+        language = three_letter_code(subtitles.language)
+        options |= {"scodec": "mov_text", "metadata:s:s:0": f"language={language}"}
     joined = folder / "joined.mp4" if info.spherical else target
     output = ffmpeg.output(
-        *([picture, sound.stream] if sound else [picture]),
+        *streams,
         process.graph_url(process.file_url(joined)),
         f="mp4",
         movflags="+faststart",  # so that it plays before it has all loaded
         vcodec="copy",
-        **(sound.encoder_options if sound else {}),
+        **options,
     )
     command = process.ffmpeg_command([output])
     # Chapters come from an input that gives no stream, which ffmpeg-python cannot express.
