@@ -71,7 +71,7 @@ def main() -> None:
     parser.add_argument("--references", type=Path, help="keep the reference texts here")
     parser.add_argument("--their-type", default="float32", choices=["float32", "int8"])
     options = parser.parse_args()
-    ours = Recognizer(Whisper(options.model).prepare(), 1)
+    ours = Recognizer(Whisper(options.model), 1)
     theirs = their_model(options.model, options.their_type)
 
     print(f"{'':20}{'sound':>8}{'ours':>18}{'faster-whisper':>18}{'speed':>8}")

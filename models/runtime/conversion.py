@@ -10,8 +10,8 @@ from onnx import helper, numpy_helper
 
 from videograph.models.runtime.onnx_runner import input_name
 
-_OPSET = 17  # the first with LayerNormalization
-_RUNTIME_DOMAIN = "com.microsoft"  # of ONNX Runtime's own operators
+OPSET = 17  # the first with LayerNormalization
+RUNTIME_DOMAIN = "com.microsoft"  # of ONNX Runtime's own operators
 _EXAMPLE_SIZE = 7  # stands for an axis that varies, while the module is traced
 # Weights use 7 of their 8 bits, as with ONNX Runtime's `reduce_range`. Without VNNI, x86 adds pairs
 # of products in 16 bits, and 2 * 255 * 64 still fits. VNNI and Arm could take 8 bits, but this way
@@ -28,7 +28,10 @@ def convert(
 ) -> None:
     """`inputs` are the type and shape of each argument, with -1 for an axis that varies."""
     _export(build().eval(), inputs, path)
-    model = onnx.load(path)
+    save(onnx.load(path), path, quantize)
+
+
+def save(model: onnx.ModelProto, path: Path, quantize: bool) -> None:
     if quantize:
         _quantize(model)
     # Weights in a file of their own are mapped into memory, not parsed.
@@ -51,7 +54,7 @@ def _export(
             str(path),
             input_names=list(varying),
             dynamic_axes=varying,
-            opset_version=_OPSET,
+            opset_version=OPSET,
             dynamo=False,  # tracing needs no further package
         )
 
@@ -73,7 +76,7 @@ def _quantize(model: onnx.ModelProto) -> None:
     used = {name for node in nodes for name in node.input}
     constants += (weights for weights in graph.initializer if weights.name in used)
     graph.CopyFrom(helper.make_graph(nodes, graph.name, graph.input, graph.output, constants))
-    model.opset_import.append(helper.make_opsetid(_RUNTIME_DOMAIN, 1))
+    model.opset_import.append(helper.make_opsetid(RUNTIME_DOMAIN, 1))
 
 
 def _int8_product(
@@ -100,7 +103,7 @@ def _int8_product(
             "DynamicQuantizeMatMul",
             [name("scaled"), name("weights"), name("steps")],
             [name("product")],
-            domain=_RUNTIME_DOMAIN,
+            domain=RUNTIME_DOMAIN,
         ),
         helper.make_node("Mul", [name("product"), name("sizes")], [result]),
     ]

@@ -1,4 +1,4 @@
-"""Whisper on CTranslate2: the words in up to 30 s of sound, each with its time.
+"""Whisper: the words in up to 30 s of sound, each with its time.
 
 It runs on the CPU, and its libraries are imported only when there is something to hear.
 """
@@ -15,6 +15,7 @@ import numpy as np
 
 from videograph.models.errors import ModelError
 from videograph.models.runtime.cores import usable_cores
+from videograph.models.runtime.onnx_runner import import_onnxruntime, input_name
 from videograph.models.runtime.store import HubModel, artifact_folder, make_once
 from videograph.models.speech.voice import SAMPLE_RATE
 
@@ -28,12 +29,14 @@ MODELS = {
     "base": HubModel("openai/whisper-base", "e37978b90ca9030d5170a5c07aadb050351a65bb", _FILES),
     "small": HubModel("openai/whisper-small", "973afd24965f72e36ca33b3055d56a652f456b4d", _FILES),
 }
-_CONVERSION_VERSION = "ctranslate2 1"  # raise it when a converted model would differ
-_MOST_LANES = 4  # batches that are decoded at once; each takes memory
+ENCODER_FILE = "encoder.onnx"
+_CONVERSION_VERSION = "2"  # raise it when a converted model would differ
+_MOST_LANES = 4  # threads that each take a batch of windows
+# A window takes 18, 37 or 111 MB while it is decoded.
+_WINDOWS_AT_ONCE = {"tiny": 12, "base": 8, "small": 2}
 _HOP_SAMPLES = 160  # between the columns of a spectrogram
 _ALIGNMENT_STEP_SECONDS = 0.02
 _MOST_TOKENS = 224  # that Whisper writes for one window
-_BEAMS = 1
 
 
 @dataclass(frozen=True)
@@ -68,13 +71,11 @@ class Whisper:
         return make_once(folder, self._convert)
 
     def load(self) -> "Recognizer":
-        return _recognizer(self.prepare(), usable_cores())
+        return _recognizer(self, usable_cores())
 
     def _convert(self, folder: Path) -> None:
-        """In a process of its own, so that torch's memory does not add to the picture models'."""
-        command = [sys.executable, "-P", "-m", "ctranslate2.converters.transformers", "--force"]
-        command += ["--model", str(MODELS[self.size].download()), "--output_dir", str(folder)]
-        command += ["--quantization", self.number_type, "--copy_files", "tokenizer.json"]
+        command = [sys.executable, "-P", "-m", "videograph.models.speech.conversion"]
+        command += [str(MODELS[self.size].download()), str(folder), self.number_type]
         ended = subprocess.run(command, capture_output=True, errors="replace", check=False)
         if ended.returncode:
             reason = ended.stderr.strip().rpartition("\n")[2] or "it was stopped"
@@ -85,14 +86,17 @@ class Whisper:
 
 
 class Recognizer:
-    """Up to `lanes` threads may call it at once."""
+    """Up to `lanes` threads may call it at once, each with up to `batch_size` windows."""
 
-    def __init__(self, folder: Path, cores: int) -> None:
+    def __init__(self, whisper: Whisper, cores: int) -> None:
         import ctranslate2
         from faster_whisper.feature_extractor import FeatureExtractor
         from tokenizers import Tokenizer
 
-        self.lanes = min(cores, _MOST_LANES)
+        folder, windows_at_once = whisper.prepare(), _WINDOWS_AT_ONCE[whisper.size]
+        self.lanes = min(cores, _MOST_LANES, windows_at_once)
+        self.batch_size = windows_at_once // self.lanes
+        self._encoder = _open_encoder(folder / ENCODER_FILE, cores - self.lanes + 1)
         self._model = ctranslate2.models.Whisper(
             str(folder), inter_threads=self.lanes, intra_threads=cores // self.lanes
         )
@@ -104,28 +108,30 @@ class Recognizer:
         """The encoder's view of one window, (1500, width). All the other methods take these."""
         padded = np.pad(samples, (0, WINDOW_SECONDS * SAMPLE_RATE - len(samples)))
         columns = self._spectrogram(padded, padding=0)
-        return np.array(self._model.encode(self._as_tensor(np.ascontiguousarray(columns[None]))))[0]
+        return self._encoder.run(None, {input_name(0): columns[None]})[0][0]
 
     def languages(self, encoded: np.ndarray) -> dict[str, float]:
         """The probability of each language, by its code."""
         found = self._model.detect_language(self._as_tensor(encoded[None]))[0]
         return {token.strip("<|>"): probability for token, probability in found}
 
-    def read(self, encoded: Sequence[np.ndarray], language: str) -> list[Reading]:
+    def read(
+        self, encoded: Sequence[np.ndarray], language: str, most_tokens: int = _MOST_TOKENS
+    ) -> list[Reading]:
         """Decodes windows as one batch, which takes half the time of one by one."""
         tokenizer = self._tokenizer(language)
         results = self._model.generate(
             self._as_tensor(np.stack(encoded)),
             [[*tokenizer.sot_sequence, tokenizer.no_timestamps]] * len(encoded),
-            beam_size=_BEAMS,
-            max_length=2 * _MOST_TOKENS,  # CTranslate2 keeps half of it for a prompt
+            beam_size=1,
+            max_length=2 * most_tokens,  # CTranslate2 keeps half of it for a prompt
             return_scores=True,
             return_no_speech_prob=True,
         )
         readings = []
         for result in results:
             tokens = [token for token in result.sequences_ids[0] if token < tokenizer.eot]
-            is_cut_short = len(result.sequences_ids[0]) >= _MOST_TOKENS - 1
+            is_cut_short = len(result.sequences_ids[0]) >= most_tokens - 1
             scores = result.scores[0], result.no_speech_prob
             readings.append(Reading(tokenizer.decode(tokens), tokens, *scores, is_cut_short))
         return readings
@@ -155,6 +161,16 @@ class Recognizer:
         return Tokenizer(self._vocabulary, True, "transcribe", language)
 
 
+def _open_encoder(path: Path, threads: int) -> Any:
+    """A caller's own thread counts as one of `threads`, and all callers share the rest."""
+    onnxruntime = import_onnxruntime()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.enable_cpu_mem_arena = False  # the decoder needs the memory between calls
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+
+
 @lru_cache(maxsize=1)
-def _recognizer(folder: Path, cores: int) -> Recognizer:
-    return Recognizer(folder, cores)
+def _recognizer(whisper: Whisper, cores: int) -> Recognizer:
+    return Recognizer(whisper, cores)

@@ -14,8 +14,8 @@ import numpy as np
 from videograph.data.records.speech import Transcript, VoiceActivity
 from videograph.pipeline.speech.voice import joined
 
-SHORTEST_PAUSE_SECONDS = 0.25  # sentences with less between them are kept together
-_LONG_SILENCE_SECONDS = 3.0  # it ends a sentence, whatever the punctuation says
+SHORTEST_PAUSE_SECONDS = 0.18  # sentences with less between them are kept together
+_LONG_SILENCE_SECONDS = 5.0  # it ends a sentence, whatever the punctuation says
 _LONGEST_SENTENCE_SECONDS = 25.0  # a longer one lacks punctuation, and is divided at a pause
 _SHORTEST_PART_SECONDS = 3.0  # that such a division leaves
 _CLAUSE_BONUS_SECONDS = 0.3  # added to a pause at a comma, or at a cue's end, in choosing one

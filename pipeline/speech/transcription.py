@@ -15,14 +15,14 @@ from videograph.models.speech.whisper import WINDOW_SECONDS, Reading, Recognizer
 from videograph.pipeline.progress import Progress
 from videograph.pipeline.speech.sentences import Word, sentences_of
 
-VERSION = 2
+VERSION = 3
 
 _MARGIN_SECONDS = 0.2  # of sound on each side of a voice; the rest of a pause is left out
 _LEAST_FILL_SECONDS = 24.0  # a window ends at the longest pause after this
-_WINDOWS_A_BATCH = 6
 _WINDOWS_FOR_LANGUAGE = 3
 _RIVAL_LANGUAGE_SHARE = 0.08  # of the likeliest one's probability
 _MOST_LANGUAGES_TRIED = 3
+_TRIAL_TOKENS = 40  # that are read in each of those
 _SLACK_SECONDS = 0.25  # how far Whisper's times may be out
 # Whisper's own tests of a failed window (Radford et al. 2022, section 4.5).
 _LOOP_COMPRESSION_RATIO = 2.4
@@ -72,7 +72,7 @@ def transcribe(
     try:
         listener = _Listener(sound, recognizer)
         language = language or listener.detect_language(windows, pool)
-        rounds = -(-len(windows) // (_WINDOWS_A_BATCH * recognizer.lanes))
+        rounds = -(-len(windows) // (recognizer.batch_size * recognizer.lanes))
         count = min(len(windows), rounds * recognizer.lanes)  # so that the lanes end together
         batches = [
             [windows[n] for n in part] for part in np.array_split(range(len(windows)), count)
@@ -136,7 +136,7 @@ class _Listener:
         fullest = encoded[int(np.argmax([window.seconds for window in chosen]))]
 
         def fluency(code: str) -> float:
-            [reading] = self._recognizer.read([fullest], code)
+            [reading] = self._recognizer.read([fullest], code, _TRIAL_TOKENS)
             return -np.inf if _is_loop(reading) or not reading.tokens else reading.log_probability
 
         return rivals[int(np.argmax(list(pool.map(fluency, rivals))))]

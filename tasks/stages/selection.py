@@ -113,6 +113,7 @@ class ExportSources:
     shots: FindShots
     matches: MatchQuery | None
     transcript: Transcribe
+    sentence_scores: ScoreSentences
 
     @classmethod
     def of(cls, chooser: SelectShots) -> "ExportSources":
@@ -125,6 +126,7 @@ class ExportSources:
             shots=chooser.clone(FindShots),
             matches=chooser.matches,
             transcript=chooser.clone(Transcribe),
+            sentence_scores=chooser.clone(ScoreSentences),
         )
 
     def load(self, cut: Cut, formats: list[str]) -> Summary:
@@ -144,4 +146,5 @@ class ExportSources:
             moments=self.matches.load() if self.matches else None,
             formats=formats,
             transcript=self.transcript.load(),
+            sentence_scores=self.sentence_scores.load(),
         )
