@@ -51,7 +51,8 @@ def join_pieces(
     (folder / "pieces.txt").write_text(_playlist(pieces, edges))
     (folder / "chapters.txt").write_text(_metadata(chapters), "utf-8")
     picture = ffmpeg.input("pieces.txt", f="concat").video
-    streams, options = [picture], {}
+    streams = [picture]
+    options: dict[str, str] = {}
     if sound:
         streams.append(sound.stream)
         options |= sound.encoder_options
