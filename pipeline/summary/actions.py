@@ -29,8 +29,8 @@ def movement_of(timeline: Timeline) -> np.ndarray:
     return SAMPLES_PER_SECOND * np.bincount(samples, differences, timeline.sample_count)
 
 
-def climaxes(timeline: Timeline) -> list[tuple[float, float]]:
-    """The start and end, in seconds, of the part of each action that must be shown whole."""
+def climaxes(timeline: Timeline) -> list[tuple[float, float, float]]:
+    """The part of each action to show whole: its start, when it comes to rest, and its end."""
     movement, found = movement_of(timeline), []
     takes = np.array([0, *timeline.cut_seconds, timeline.duration_seconds])
     for take_start, take_end in pairwise(takes):
@@ -48,6 +48,6 @@ def climaxes(timeline: Timeline) -> list[tuple[float, float]]:
             ):
                 start, end = ((offset + sample) / SAMPLES_PER_SECOND for sample in (first, stop))
                 found.append(
-                    (max(start, end - _CLIMAX_SECONDS), min(end + SETTLING_SECONDS, take_end))
+                    (max(start, end - _CLIMAX_SECONDS), end, min(end + SETTLING_SECONDS, take_end))
                 )
     return found

@@ -21,7 +21,7 @@ _FLAT_PICTURE = 0.8  # a picture with more than this share in one colour has lit
 # In units of appeal, which runs from about 0 to 1 within a video.
 _IDLE_PENALTY = 0.3  # for a picture that does not change
 _EDGE_OF_VISIT_PENALTY = 1.0  # where the visitor is still mostly out of the picture
-_CLIMAX_BONUS = 1.0
+_CLIMAX_BONUS = 1.5
 _SPOKEN_SLATE_PENALTY = 0.3
 _LEANING_PENALTY = 0.5  # for opening a piece on a sentence that needs the one before it
 # For a visit, or a part of a talk, that has had its fair share of the length.
@@ -101,20 +101,26 @@ class Material:
             [Grade.BLANK, Grade.SLATE, Grade.EMPTY],
         )
         footage = footage.divided_at(grade)
-        takes = pairwise(np.unique([0, *hard_cuts, step_count]).tolist())
+        takes = list(pairwise(np.unique([0, *hard_cuts, step_count]).tolist()))
         rapid = [take for take in takes if footage.seconds(*take) < MIN_SHOT_SECONDS - 1e-6]
         grade = np.maximum(grade, Grade.RAPID * marks_of(rapid, step_count))
 
-        climaxes = [footage.steps_between(*times) for times in actions.climaxes(timeline)]
+        found = actions.climaxes(timeline)
+        climaxes = [footage.steps_between(start, end) for start, _, end in found]
+        movements = [footage.steps_between(start, rest) for start, rest, _ in found]
         flatness = (footage.flatness_of_step - _FLAT_PICTURE).clip(min=0) / (1 - _FLAT_PICTURE)
         appeal = (
             _spread(scores[samples].astype(float))
             - flatness
             - _IDLE_PENALTY * ~timeline.changed[samples]
             - _EDGE_OF_VISIT_PENALTY * is_at_edge_of_visit
-            + _CLIMAX_BONUS * marks_of(climaxes, step_count)
+            + _CLIMAX_BONUS * marks_of(movements, step_count)
         )
-        visit = np.cumsum(np.diff(is_empty.astype(int), prepend=1) < 0)
+        longest_take = max(takes, key=lambda take: take[1] - take[0])
+        is_fixed_camera = (
+            is_empty[slice(*longest_take)].any() and 2 * np.diff(longest_take)[0] > step_count
+        )
+        visit = np.cumsum(np.diff(is_empty.astype(int), prepend=1) < 0) * is_fixed_camera
         material = cls(
             footage=footage,
             hard_cuts=hard_cuts,
@@ -126,7 +132,7 @@ class Material:
             follows_words=np.zeros(step_count, bool),
             opening_penalty=np.zeros(step_count),
             group=visit,
-            coverage_penalty=_VISIT_PENALTY * is_empty.any(),
+            coverage_penalty=_VISIT_PENALTY * is_fixed_camera,
             climaxes=climaxes,
         )
         if speech is None or not len(speech.transcript):
