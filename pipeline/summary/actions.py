@@ -1,6 +1,7 @@
 """Actions: fast movement that comes to rest within its take, as a run-up ends in a landing."""
 
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,15 @@ _CLIMAX_SECONDS = 3.0  # the end of the movement, which is what the run-up was f
 SETTLING_SECONDS = 1.0
 
 
+class Action(NamedTuple):
+    """Times in seconds. From the climax to the end, it is shown whole or not at all."""
+
+    start: float
+    climax: float
+    rest: float
+    end: float
+
+
 def movement_of(timeline: Timeline) -> np.ndarray:
     """For each sample, the movement from it to the next. A cut is not movement."""
     differences = np.where(
@@ -29,8 +39,7 @@ def movement_of(timeline: Timeline) -> np.ndarray:
     return SAMPLES_PER_SECOND * np.bincount(samples, differences, timeline.sample_count)
 
 
-def climaxes(timeline: Timeline) -> list[tuple[float, float, float]]:
-    """The part of each action to show whole: its start, when it comes to rest, and its end."""
+def find_actions(timeline: Timeline) -> list[Action]:
     movement, found = movement_of(timeline), []
     takes = np.array([0, *timeline.cut_seconds, timeline.duration_seconds])
     for take_start, take_end in pairwise(takes):
@@ -46,8 +55,7 @@ def climaxes(timeline: Timeline) -> list[tuple[float, float, float]]:
                 and len(after)
                 and after.mean() < _REST_SHARE * pace
             ):
-                start, end = ((offset + sample) / SAMPLES_PER_SECOND for sample in (first, stop))
-                found.append(
-                    (max(start, end - _CLIMAX_SECONDS), end, min(end + SETTLING_SECONDS, take_end))
-                )
+                start, rest = ((offset + sample) / SAMPLES_PER_SECOND for sample in (first, stop))
+                climax, end = max(start, rest - _CLIMAX_SECONDS), rest + SETTLING_SECONDS
+                found.append(Action(start, climax, rest, min(end, take_end)))
     return found

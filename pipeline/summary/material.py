@@ -21,7 +21,7 @@ _FLAT_PICTURE = 0.8  # a picture with more than this share in one colour has lit
 # In units of appeal, which runs from about 0 to 1 within a video.
 _IDLE_PENALTY = 0.3  # for a picture that does not change
 _EDGE_OF_VISIT_PENALTY = 1.0  # where the visitor is still mostly out of the picture
-_CLIMAX_BONUS = 1.5
+_ACTION_BONUS = 0.75  # for its run-up, and twice for its climax
 _SPOKEN_SLATE_PENALTY = 0.3
 _LEANING_PENALTY = 0.5  # for opening a piece on a sentence that needs the one before it
 # For a visit, or a part of a talk, that has had its fair share of the length.
@@ -105,16 +105,16 @@ class Material:
         rapid = [take for take in takes if footage.seconds(*take) < MIN_SHOT_SECONDS - 1e-6]
         grade = np.maximum(grade, Grade.RAPID * marks_of(rapid, step_count))
 
-        found = actions.climaxes(timeline)
-        climaxes = [footage.steps_between(start, end) for start, _, end in found]
-        movements = [footage.steps_between(start, rest) for start, rest, _ in found]
+        found = actions.find_actions(timeline)
+        climaxes = [footage.steps_between(action.climax, action.end) for action in found]
+        movements = [footage.steps_between(action.start, action.rest) for action in found]
         flatness = (footage.flatness_of_step - _FLAT_PICTURE).clip(min=0) / (1 - _FLAT_PICTURE)
         appeal = (
             _spread(scores[samples].astype(float))
             - flatness
             - _IDLE_PENALTY * ~timeline.changed[samples]
             - _EDGE_OF_VISIT_PENALTY * is_at_edge_of_visit
-            + _CLIMAX_BONUS * marks_of(movements, step_count)
+            + _ACTION_BONUS * marks_of(movements, step_count) * (1 + marks_of(climaxes, step_count))
         )
         longest_take = max(takes, key=lambda take: take[1] - take[0])
         is_fixed_camera = (
