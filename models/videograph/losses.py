@@ -21,10 +21,11 @@ def score_loss(scores: Tensor, targets: Tensor) -> Tensor:
     return functional.mse_loss(scores, targets)
 
 
-def edge_entropy(edges: Tensor) -> Tensor:
-    """Eq. 20, without self-edges. It is the mean over nodes, so it does not grow with the video."""
+def edge_entropy(edges: Tensor, is_summed: bool = False) -> Tensor:
+    """Eq. 20, for each video: the paper's sum over its nodes, or else their mean."""
     entropies = -edges * (edges + _TINY).log()
-    return (entropies.sum(dim=-1) - entropies.diagonal(dim1=-2, dim2=-1)).mean()
+    by_node = entropies.sum(dim=-1) - entropies.diagonal(dim1=-2, dim2=-1)  # less self-edges
+    return by_node.sum() / len(edges) if is_summed else by_node.mean()
 
 
 class Decoder(nn.Module):

@@ -138,6 +138,8 @@ def test_loss_values():
     loss = losses.binary_loss(torch.tensor([[0.25, 0.5, 0.5, 0.5]]), keyframes)
     assert loss.item() == pytest.approx((np.log(4) + np.log(2)) / 2)
     assert losses.edge_entropy(torch.full((4, 4), 0.25)).item() == pytest.approx(0.75 * np.log(4))
+    summed = losses.edge_entropy(torch.full((2, 3, 4, 4), 0.25), is_summed=True)
+    assert summed.item() == pytest.approx(3 * 4 * 0.75 * np.log(4))  # 3 frames of 4 objects
     assert losses.edge_entropy(torch.eye(4)).item() == pytest.approx(0, abs=1e-6)
 
 

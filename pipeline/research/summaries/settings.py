@@ -22,6 +22,7 @@ class TrainingConfig:
     weight_decay: float = 1.0
     sparsity: float = 1e-4  # weight of the loss on the edges' entropy; the paper's alpha
     temporal_sparsity: float = 5.0  # how much more the temporal graph's entropy counts; rho
+    summed_entropy: bool = False  # over nodes, as in the paper; the mean is far weaker
     diversity: float = 0.0  # weight of the loss on keyframes that are alike; beta
     reconstruction: float = 0.0  # weight of the loss on rebuilding frames from keyframes; gamma
     # The rest is not in the paper.
@@ -86,6 +87,7 @@ _PAPER: dict[str, Any] = {
     "epochs": 200,
     "learning_rate": 1e-4,
     "decay_every": 80,
+    "summed_entropy": True,
     "diversity": 0.1,
     "reconstruction": 0.1,
     # None of our additions

@@ -133,7 +133,8 @@ class _SummaryRun(Run[VideoGraph]):
         )
         for edges, weight in graphs:
             if edges is not None and settings.sparsity:
-                loss = loss + settings.sparsity * weight * losses.edge_entropy(edges)
+                entropy = losses.edge_entropy(edges, settings.summed_entropy)
+                loss = loss + settings.sparsity * weight * entropy
         if settings.reconstruction or settings.diversity:
             decoded, originals = self.decoder(reasoning.frames), inputs[0].float().mean(dim=2)
             rebuilding = losses.reconstruction_loss(scores, decoded, originals)
