@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from videograph.data.cache.content import SETTLED_SECONDS, stat_signature
+from videograph.data.cache.content import SETTLED_SECONDS, hash_file, stat_signature
 from videograph.data.cache.entries import make_key
 from videograph.data.languages import language_code
 from videograph.data.videos import VIDEO_SUFFIXES
@@ -36,6 +36,13 @@ class Sidecars:
             return []
         names = {*listing.get(name, ()), *listing.get(name.rpartition(".")[0], ())}
         return [f"{folder}{os.sep}{found}" for found in sorted(names)]
+
+    def with_hashes(self, video: str) -> list[tuple[str, str]]:
+        found = []
+        for path in filter(os.path.isfile, self.paths(video)):
+            with suppress(PermissionError):  # another user's private file is not ours to use
+                found.append((path, hash_file(Path(path))))
+        return found
 
     def signature(self, video: str) -> str:
         """Changes when one is added, edited, renamed or removed. It is "" if there are none."""

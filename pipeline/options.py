@@ -158,7 +158,9 @@ class SummarizeArguments(
     """The keyword arguments of `videograph.summarize`."""
 
 
-class FindArguments(SearchOptions, AnalysisOptions, LimitOptions, FrontEndOptions, total=False):
+class FindArguments(
+    SearchOptions, SpeechOptions, AnalysisOptions, LimitOptions, FrontEndOptions, total=False
+):
     """The keyword arguments of `videograph.find`."""
 
 

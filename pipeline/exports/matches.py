@@ -9,11 +9,13 @@ from zlib import crc32
 import numpy as np
 
 from videograph.data.records.search import Ranking
+from videograph.data.records.speech import Transcript
 from videograph.data.records.video import Timeline
 from videograph.data.records.vision import Shots
 from videograph.data.times import format_time
 from videograph.data.videos import CLIP_SUFFIX
 from videograph.pipeline.summary.footage import Footage
+from videograph.pipeline.summary.sentences import spoken_spans, whole_sentences
 
 FORMAT = 1
 
@@ -31,9 +33,12 @@ class Match:
         times = f"{self.start_seconds:.1f}-{self.end_seconds:.1f}"
         return f"{self.video.stem[:50]}-{crc32(bytes(self.video)):08x}-{times}{CLIP_SUFFIX}"
 
-    def span(self, timeline: Timeline) -> tuple[float, float]:
+    def span(self, timeline: Timeline, transcript: Transcript) -> tuple[float, float]:
+        """For its clip: whole frames, and whole sentences."""
         footage = Footage.of(timeline, Shots(np.array([0, timeline.duration_seconds])))
-        first, stop = footage.steps_between(self.start_seconds, self.end_seconds)
+        spoken = [part.span for part in spoken_spans(footage, transcript)]
+        steps = footage.steps_between(self.start_seconds, self.end_seconds)
+        first, stop = whole_sentences(steps, spoken)
         return float(footage.ticks[first]), float(footage.ticks[stop])
 
 

@@ -44,7 +44,13 @@ COMMANDS = {
     "find": Command(
         "find moments from a sentence",
         "FindMoments",
-        (declared.VideoPath, declared.Query, declared.SearchOptions, *_COMMON),
+        (
+            declared.VideoPath,
+            declared.Query,
+            declared.SearchOptions,
+            declared.SpeechOptions,
+            *_COMMON,
+        ),
         ('holiday/ "a dog jumps into the lake"',),
     ),
     "train summary": Command(

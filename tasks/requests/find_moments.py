@@ -14,13 +14,14 @@ from videograph.data.records.search import Ranking
 from videograph.data.records.video import SAMPLES_PER_SECOND
 from videograph.data.results.folder import ResultFolder
 from videograph.data.results.receipt import Receipt
+from videograph.data.sidecars import Sidecars
 from videograph.data.videos import find_videos
 from videograph.models.qd_detr.checkpoint import MomentCheckpoint
 from videograph.pipeline.exports import matches, pages, stills, video
 from videograph.pipeline.exports.matches import Match
 from videograph.pipeline.media.probe import check_readable
 from videograph.pipeline.media.toolchain import check_toolchain
-from videograph.pipeline.options import Query, SearchOptions, VideoPath
+from videograph.pipeline.options import Query, SearchOptions, SpeechOptions, VideoPath
 from videograph.pipeline.search import moments, ranking
 from videograph.pipeline.search.clips import clean_query
 from videograph.tasks.errors import MACHINE_FAULTS, USER_ERRORS, describe
@@ -29,10 +30,11 @@ from videograph.tasks.requests.base import Request
 from videograph.tasks.running import announce, build_here
 from videograph.tasks.stages.base import Stage, stages_behind, stages_in
 from videograph.tasks.stages.matching import EmbeddedVideo, choose_finder, encoded_query
+from videograph.tasks.stages.speech import Transcribe
 from videograph.tasks.stages.vision import Probe, SampleFrames
 
 
-@with_options(VideoPath, Query, SearchOptions)
+@with_options(VideoPath, Query, SearchOptions, SpeechOptions)
 class FindMoments(Request):
     activity, cost = "Searching", 3
 
@@ -125,12 +127,19 @@ class FindMoments(Request):
         for match in (match for match in found if match.clip_name in stale):
             name, frames = match.clip_name, self._videos[match.video].frames
             folder.check_spares(match.video, [name])
+            transcript = self._transcript(match.video)
+            build_here([transcript])
+            said = self.with_repairs(transcript.load, [transcript])
             info, timeline = frames.clone(Probe).load(), frames.load()
             with folder.drafting() as drafts:
-                video.export_video(
-                    match.video, info, timeline, [match.span(timeline)], drafts / name
-                )
+                spans = [match.span(timeline, said)]
+                video.export_video(match.video, info, timeline, spans, drafts / name)
                 folder.publish(drafts, {name: keys[name]}, Readers.of([match.video]), Receipt())
+
+    def _transcript(self, path: Path) -> Transcribe:
+        """Only a video that gives a clip is listened to, so that the clip breaks no sentence."""
+        content, sidecars = self._videos[path].frames.content, Sidecars().with_hashes(str(path))
+        return self.clone(Transcribe, video=str(path), content=content, sidecars=sidecars)
 
     def _entry(self, videos: dict[Path, EmbeddedVideo]) -> Entry:
         embedders = [embedded.embedder for embedded in videos.values()]
@@ -158,6 +167,7 @@ class FindMoments(Request):
             match.clip_name: make_key(
                 video.VERSION,
                 self._videos[match.video].frames.entry.key,
+                self._transcript(match.video).entry.key,
                 match.start_seconds,
                 match.end_seconds,
             )

@@ -1,15 +1,13 @@
 """Bringing one video's results up to date: where they go, what is stale, and making it."""
 
-import os
 import uuid
-from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from videograph.data.access import Readers
-from videograph.data.cache.content import content_hash, hash_file
+from videograph.data.cache.content import content_hash
 from videograph.data.cache.entries import make_key
 from videograph.data.cache.pictures import PICTURES
 from videograph.data.records.cut import Corrections, Cut, Range
@@ -215,10 +213,8 @@ class VideoWork:
     @cached_property
     def _first_chooser(self) -> SelectShots:
         """As if there had been no cut before."""
-        video, sidecars = str(self._video), []
-        for path in filter(os.path.isfile, self._archive.sidecars.paths(video)):
-            with suppress(PermissionError):  # another user's private file is not ours to use
-                sidecars.append((path, hash_file(Path(path))))
+        video = str(self._video)
+        sidecars = self._archive.sidecars.with_hashes(video)
         return self._request.chooser(
             video, self._source.content, self._current_corrections, sidecars
         )

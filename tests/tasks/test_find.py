@@ -73,6 +73,14 @@ def test_a_folder_is_ranked_and_clipped_despite_a_bad_file(folder):
     assert len(spans("videos", COFFEE)) == 1  # our own clip is not searched
 
 
+def test_a_clip_holds_whole_sentences(folder):
+    Path("story.srt").write_text("1\n00:00:08,000 --> 00:00:11,000\nHere is my coffee.\n")
+    for flags, seconds in (((), 13.68 - 7.85), (("--ignore-speech",), 4.2)):
+        said = find("story.mp4", COFFEE, "--json", "--clips", "found", *flags).stdout
+        clip = json.loads(said)["moments"][0]["clip"]
+        assert len(frames_of(clip)) / 25 == pytest.approx(seconds, abs=0.05)
+
+
 def test_a_subject_at_the_frames_edge_is_found(folder):
     plain = photograph("brick", (640, 240))
     with_cat = plain.copy()
