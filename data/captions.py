@@ -6,6 +6,7 @@ from videograph.data.errors import InputError
 from videograph.data.subtitles import Cue, format_of_suffix, format_of_text, parse_cues
 
 MAX_BYTES = 2_000_000
+MAX_TRANSCRIPT_BYTES = 30_000_000  # automatic captions take about a megabyte an hour
 _REMEDY = "save it as SubRip (.srt) or WebVTT (.vtt)"
 
 
@@ -21,11 +22,11 @@ def read_captions(path: Path) -> list[str]:
     return sentences
 
 
-def read_cues(path: Path) -> list[Cue] | None:
+def read_cues(path: Path, max_bytes: int = MAX_BYTES) -> list[Cue] | None:
     """A subtitle file's cues in order of time, or None for a file of plain lines."""
     named = format_of_suffix(path.suffix)
     try:
-        text = _read_text(path)
+        text = _read_text(path, max_bytes)
     except InputError:
         if not named or named.parser or not path.is_file():
             raise
@@ -52,11 +53,13 @@ def read_lines(path: Path) -> list[str]:
     return list(filter(None, map(str.strip, _read_text(path).splitlines())))
 
 
-def _read_text(path: Path) -> str:
+def _read_text(path: Path, max_bytes: int = MAX_BYTES) -> str:
     if not path.is_file():
         raise InputError(f"there is no file {str(path)!r}; check the path")
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"{str(path)!r} is past the limit of 2 MB; give a text file")
+    if path.stat().st_size > max_bytes:
+        raise InputError(
+            f"{str(path)!r} is past the limit of {max_bytes // 10**6} MB; give a text file"
+        )
     try:
         text = path.read_text("utf-8-sig")
     except UnicodeDecodeError:

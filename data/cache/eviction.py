@@ -10,6 +10,7 @@ from videograph.data.errors import InputError
 from videograph.data.locks import sweep
 
 _OURS = re.compile(r"[^/]+/[0-9a-f]{2}/[0-9a-f]{32}\.v\d+(\.h5)?")
+_BULKY = ("pictures", "sound")  # large, and needed only to redo a stage
 _SIZE_UNITS = {"b": 1, "kb": 10**3, "mb": 10**6, "gb": 10**9, "tb": 10**12}
 _AGE_UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 
@@ -34,9 +35,9 @@ def cached_files(cache: Path) -> list[CachedFile]:
 
 
 def prune(cache: Path, max_bytes: float, max_age_seconds: float = float("inf")) -> int:
-    """Gives the bytes freed. Sampled pictures go first, then whatever was used longest ago."""
+    """Gives the bytes freed. Pictures and sound go first, then whatever was used longest ago."""
     sweep(cache)
-    files = sorted(cached_files(cache), key=lambda file: (file.stage != "pictures", file.used_at))
+    files = sorted(cached_files(cache), key=lambda file: (file.stage not in _BULKY, file.used_at))
     oldest = time.time() - max_age_seconds
     left = total = sum(file.size for file in files)
     for file in sorted(files, key=lambda file: file.used_at >= oldest):

@@ -15,9 +15,8 @@ from videograph.data.records.speech import Transcript, VoiceActivity
 from videograph.pipeline.speech.voice import joined
 
 SHORTEST_PAUSE_SECONDS = 0.18  # sentences with less between them are kept together
-_LONG_SILENCE_SECONDS = 5.0  # it ends a sentence, whatever the punctuation says
-_LONGEST_SENTENCE_SECONDS = 25.0  # a longer one lacks punctuation, and is divided at a pause
-_SHORTEST_PART_SECONDS = 3.0  # that such a division leaves
+_MOST_WORDS_A_STOP = 60  # text with fewer full stops is unpunctuated, as automatic captions are
+_SHORTEST_PART_SECONDS = 3.0  # that dividing a long sentence leaves
 _CLAUSE_BONUS_SECONDS = 0.3  # added to a pause at a comma, or at a cue's end, in choosing one
 _SHORTEST_WORD_SECONDS = 0.001
 
@@ -29,6 +28,17 @@ _FULL_STOP = re.compile(
 _COMMA = re.compile(f"[,;:\u2014\u3001\uff0c\u060c][{_CLOSERS}]*$")
 _SPACE_OR_CONTROL = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
 _ABBREVIATION = re.compile(r"\W*(Mr|Mrs|Ms|Dr|Prof|St|Mme|Sr|Sra|vs|cf|[A-HJ-Z]|(\w\.)+\w)\.")
+
+
+@dataclass(frozen=True)
+class _Limits:
+    """Where a sentence ends although it has no full stop."""
+
+    silence_seconds: float  # at a pause this long
+    sentence_seconds: float  # at its best pause, if it is longer than this
+
+
+_PUNCTUATED, _UNPUNCTUATED = _Limits(5.0, 25.0), _Limits(0.8, 12.0)
 
 
 @dataclass(frozen=True)
@@ -64,8 +74,10 @@ def sentences_of(
 
     ends_clause = np.array([word.ends_line or bool(_COMMA.search(word.text)) for word in words])
     merits = np.where(is_open, gaps + _CLAUSE_BONUS_SECONDS * ends_clause, -np.inf)
-    is_end = (is_stop & is_open) | (gaps >= _LONG_SILENCE_SECONDS)
-    _divide_long_sentences(is_end, times, merits)
+    stop_count = sum(bool(_FULL_STOP.search(word.text)) for word in words)
+    limits = _PUNCTUATED if stop_count * _MOST_WORDS_A_STOP >= len(words) else _UNPUNCTUATED
+    is_end = (is_stop & is_open) | (gaps >= limits.silence_seconds)
+    _divide_long_sentences(is_end, times, merits, limits.sentence_seconds)
 
     firsts, lasts = np.flatnonzero(np.r_[True, is_end[:-1]]), np.flatnonzero(is_end)
     spelled = [_SPACE_OR_CONTROL.sub(" ", word.text) for word in words]
@@ -144,13 +156,15 @@ def _fitted(times: np.ndarray, stretches: np.ndarray, owners: np.ndarray) -> np.
     return np.column_stack([starts, ends])
 
 
-def _divide_long_sentences(is_end: np.ndarray, times: np.ndarray, merits: np.ndarray) -> None:
+def _divide_long_sentences(
+    is_end: np.ndarray, times: np.ndarray, merits: np.ndarray, most_seconds: float
+) -> None:
     """Marks more ends, each at the boundary of most merit in a sentence that is too long."""
     waiting = list(pairwise([0, *(np.flatnonzero(is_end) + 1)]))
     while waiting:
         first, stop = waiting.pop()
         start, end = times[first, 0], times[stop - 1, 1]
-        if end - start <= _LONGEST_SENTENCE_SECONDS or stop - first < 2:
+        if end - start <= most_seconds or stop - first < 2:
             continue
         shorter = np.minimum(times[first : stop - 1, 1] - start, end - times[first + 1 : stop, 0])
         evenness = 0.01 * shorter / (end - start)  # only to settle ties

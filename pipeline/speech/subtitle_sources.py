@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from videograph.data.captions import read_cues
+from videograph.data.captions import MAX_TRANSCRIPT_BYTES, read_cues
 from videograph.data.errors import InputError, UnreadableError
 from videograph.data.languages import language_code
 from videograph.data.records.speech import Subtitles
@@ -52,11 +52,8 @@ def find_subtitles(
     ]
     heard = [_language(s) for s in streams if info.sound and s["index"] == info.sound.stream]
     # One that names no language is taken to be in the spoken one. Among equals, files come first.
-    preferred = [language, ""] if language else ["", *heard, "en"]
-    ranks = {code: rank for rank, code in reversed(list(enumerate(preferred)))}
-    if not language:
-        ranks |= dict.fromkeys(heard, 0)
-    candidates.sort(key=lambda candidate: ranks.get(candidate.language, len(preferred)))
+    preferred = [[language], [""], ["en"]] if language else [["", *heard], ["en"]]
+    candidates.sort(key=lambda found: [found.language not in codes for codes in preferred])
 
     problems = []
     for candidate in candidates:
@@ -100,7 +97,7 @@ def _language(stream: Stream) -> str:
 
 def _read_file(path: Path, info: VideoInfo) -> list[Cue]:
     """A player counts a file's times from the start of the video, which may precede its picture."""
-    return _earlier(read_cues(path) or [], info.picture_delay_seconds)
+    return _read_from(path, info.picture_delay_seconds)
 
 
 def _read_track(video: Path, info: VideoInfo, timeline: Timeline, stream: int) -> list[Cue]:
@@ -111,10 +108,12 @@ def _read_track(video: Path, info: VideoInfo, timeline: Timeline, stream: int) -
             process.run([output], task, Path(scratch), timeline.duration_seconds)
         except UnreadableError:  # the picture may well be whole
             return []
-        return _earlier(read_cues(Path(scratch, "track.srt")) or [], timeline.origin_seconds)
+        return _read_from(Path(scratch, "track.srt"), timeline.origin_seconds)
 
 
-def _earlier(cues: Sequence[Cue], seconds: float) -> list[Cue]:
+def _read_from(path: Path, seconds: float) -> list[Cue]:
+    """The cues, with their times counted from `seconds`."""
+    cues = read_cues(path, MAX_TRANSCRIPT_BYTES) or []
     return [Cue(cue.start_seconds - seconds, cue.end_seconds - seconds, cue.text) for cue in cues]
 
 
