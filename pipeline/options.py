@@ -187,7 +187,7 @@ class ReportOptions(TypedDict, total=False):
 
 
 class SummaryDataOptions(NetworkSettings, total=False):
-    data: Annotated[FilePaths, Option("a data set, or a folder of videos", "PATH", required=True)]
+    data: Annotated[FilePaths, Option("a data set, videos or talks", "PATH", required=True)]
     preset: Annotated[Text, Option("default or paper", default="default")]
     guide: Annotated[Text, Option("none, words (the default), sentences, title or query")]
     objective: Annotated[Text, Option("scores, binary or unsupervised", default="scores")]

@@ -10,9 +10,12 @@ TASK_MODULES = {
     "FindMoments": "requests.find_moments",
     "TrainSummary": "research.train_summary",
     "EvaluateSummary": "research.evaluate_summary",
+    "TrainTalks": "research.train_talks",
+    "EvaluateTalks": "research.evaluate_talks",
     "TrainMoments": "research.train_moments",
     "EvaluateMoments": "research.evaluate_moments",
 }
+_FOR_TALKS = {"TrainSummary": "TrainTalks", "EvaluateSummary": "EvaluateTalks"}
 
 
 def task_class(name: str) -> Any:
@@ -20,7 +23,15 @@ def task_class(name: str) -> Any:
 
 
 def make_request(name: str, values: dict[str, Any]) -> Any:
-    """A summary's path may be a folder. The options for folders mean nothing to one video."""
+    """A summary's path may be a folder, and its training data may be talks.
+
+    The options for folders mean nothing to one video.
+    """
+    if name in _FOR_TALKS:
+        from videograph.data.datasets.talks import holds_talks
+
+        if any(holds_talks(Path(path)) for path in values.get("data", ())):
+            name = _FOR_TALKS[name]
     if name == "SummarizeVideo" and values["video"] and Path(values["video"]).is_dir():
         name, values = "SummarizeFolder", values | {"folder": values["video"]}
     kind = task_class(name)

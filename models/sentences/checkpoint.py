@@ -64,6 +64,8 @@ class TalkCheckpoint(Checkpoint[TalkConfig]):
     @classmethod
     def is_at(cls, path: Path) -> bool:
         """Whether the file is of this kind, by its header."""
+        if not path.is_file():
+            return False
         try:
             with safe_open(path, "numpy") as file:
                 return cls.header in (file.metadata() or {})

@@ -17,11 +17,12 @@ def curve_paths(checkpoint: Path) -> tuple[Path, Path]:
 
 def write_training(checkpoint: Path, content: bytes, curve: list[dict[str, Any]]) -> None:
     table, chart = curve_paths(checkpoint)
-    with atomic_path(table) as scratch, scratch.open("w", newline="") as file:
-        writer = csv.DictWriter(file, list(curve[0]))
-        writer.writeheader()
-        writer.writerows(curve)
-    write_text(chart, _chart(curve))
+    if curve:  # a regression alone has no epochs
+        with atomic_path(table) as scratch, scratch.open("w", newline="") as file:
+            writer = csv.DictWriter(file, list(curve[0]))
+            writer.writeheader()
+            writer.writerows(curve)
+        write_text(chart, _chart(curve))
     with atomic_path(checkpoint) as scratch:
         scratch.write_bytes(content)
 

@@ -15,6 +15,7 @@ __all__ = [
     "DryRun",
     "EvaluateMoments",
     "EvaluateSummary",
+    "EvaluateTalks",
     "FindMoments",
     "FolderResult",
     "FolderVideo",
@@ -27,6 +28,7 @@ __all__ = [
     "SummaryResult",
     "TrainMoments",
     "TrainSummary",
+    "TrainTalks",
     "find",
     "summarize",
 ]
@@ -47,8 +49,10 @@ if TYPE_CHECKING:
     from videograph.tasks.requests.summarize_video import SummarizeVideo
     from videograph.tasks.research.evaluate_moments import EvaluateMoments
     from videograph.tasks.research.evaluate_summary import EvaluateSummary
+    from videograph.tasks.research.evaluate_talks import EvaluateTalks
     from videograph.tasks.research.train_moments import TrainMoments
     from videograph.tasks.research.train_summary import TrainSummary
+    from videograph.tasks.research.train_talks import TrainTalks
 else:
 
     def __getattr__(name: str) -> object:

@@ -54,13 +54,13 @@ COMMANDS = {
         ('holiday/ "a dog jumps into the lake"',),
     ),
     "train summary": Command(
-        "VideoGraph, which scores frames",
+        "VideoGraph, which scores frames or sentences",
         "TrainSummary",
         (
             *(declared.SummaryDataOptions, declared.TrainSummaryOptions, declared.SeedOptions),
             *(*_COMMON, declared.DetectorOptions),
         ),
-        ("--data videos/ --objective unsupervised",),
+        ("--data videos/ --objective unsupervised", "--data talks/ --out talks.safetensors"),
     ),
     "train moments": Command(
         "QD-DETR, which finds moments",
@@ -69,7 +69,7 @@ COMMANDS = {
         ("--annotations train.jsonl --videos videos/",),
     ),
     "evaluate summary": Command(
-        "VideoGraph, which scores frames",
+        "VideoGraph, which scores frames or sentences",
         "EvaluateSummary",
         (
             *(declared.SummaryDataOptions, declared.ScorerOptions, declared.FoldOptions),

@@ -16,6 +16,7 @@ from videograph.data.length import Length
 from videograph.data.records.cut import Corrections
 from videograph.data.results.archive import Archive
 from videograph.data.results.naming import ResultNames, query_tag
+from videograph.models.sentences.checkpoint import TalkCheckpoint
 from videograph.models.speech.whisper import Whisper
 from videograph.models.videograph.config import USER_GUIDES
 from videograph.pipeline.exports.formats import FORMATS, parse_formats
@@ -80,7 +81,8 @@ class Summarize(Request):
         """
         guide, texts = self._guide
         features = video_features(self.backend, self.region_detector)
-        checkpoint = choose_checkpoint(self.checkpoint, guide, features)
+        is_for_talks = TalkCheckpoint.is_at(Path(self.checkpoint))
+        checkpoint = choose_checkpoint("" if is_for_talks else self.checkpoint, guide, features)
         if (kind := checkpoint.config.guide) in USER_GUIDES and not texts:
             raise InputError(f"the {kind} guide needs its text; give it with --{kind}")
         return self.clone(
@@ -88,6 +90,7 @@ class Summarize(Request):
             video=video,
             content=content,
             checkpoint=str(checkpoint.path),
+            talk_checkpoint=self.checkpoint if is_for_talks else "",
             texts=texts,
             query=self.clean_query,
             regions=max(self.regions, checkpoint.config.objects),

@@ -74,12 +74,20 @@ class EvaluateTalks(TalkDataTask, Request):
             source = make_key(self._given.identity, self.data_key)
             seeds, folds = 1, [list(range(len(self.talks)))]
         else:
-            source, seeds, folds = self.training_key(), self.seeds, evaluation.deal_folds(self.talks)
+            source, seeds, folds = (
+                self.training_key(),
+                self.seeds,
+                evaluation.deal_folds(self.talks),
+            )
         if self.fold > len(folds):
             raise InputError(f"there is no fold {self.fold}; give --fold 1 to {len(folds)}")
         versions = evaluation.VERSION, selection.VERSION
         return [
-            _Fold(tested, seed, Entry(Path(self.cache), "folds", make_key(versions, source, tested, seed)))
+            _Fold(
+                tested,
+                seed,
+                Entry(Path(self.cache), "folds", make_key(versions, source, tested, seed)),
+            )
             for seed in range(seeds)
             for tested in ([folds[self.fold - 1]] if self.fold else folds)
         ]
@@ -94,7 +102,10 @@ class EvaluateTalks(TalkDataTask, Request):
 
             others = [e for number, e in enumerate(self.examples) if number not in fold.tested]
             state = Path(self.cache, "training", fold.entry.key)
-            trained, config = train(self.recipe, others, fold.seed, device, state), self.recipe.network
+            trained, config = (
+                train(self.recipe, others, fold.seed, device, state),
+                self.recipe.network,
+            )
             regressions = {name: trained.weights()[name] for name in REGRESSIONS}
             run = TorchRunner(trained.module, Backend(device, "fp32")) if config.network else None
         return _FoldResult(
@@ -105,7 +116,9 @@ class EvaluateTalks(TalkDataTask, Request):
         results = [
             (self.talks[number], figures)
             for fold in self._folds
-            for number, figures in zip(fold.tested, fold.entry.load(_FoldResult).figures, strict=True)
+            for number, figures in zip(
+                fold.tested, fold.entry.load(_FoldResult).figures, strict=True
+            )
         ]
         settings = vars(self._given.config) if self._given else self.recipe.as_dict()
         return evaluation.build_report(results) | {"settings": settings}

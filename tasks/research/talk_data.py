@@ -66,7 +66,9 @@ class TalkDataTask(AnalysisTask):
     @cached_property
     def recipe(self) -> TalkRecipe:
         if self.guide or (self.preset, self.objective) != ("default", "scores"):
-            raise InputError("--guide, --preset and --objective are for videos; for talks, use --set")
+            raise InputError(
+                "--guide, --preset and --objective are for videos; for talks, use --set"
+            )
         return TalkRecipe.with_changes(self.set)
 
     @cached_property

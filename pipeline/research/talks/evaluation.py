@@ -32,7 +32,8 @@ def judge_talk(
     talk, inputs = example.talk, example.inputs
     baseline_cues = inputs.context[:, :BASELINE_CUE_COUNT]
     scorers = {
-        "longest sentences": np.log(talk.transcript.end_seconds - talk.transcript.start_seconds) - 2,
+        "longest sentences": np.log(talk.transcript.end_seconds - talk.transcript.start_seconds)
+        - 2,
         "logistic baseline": regress(baseline_cues, regressions["baseline_weights"]),
         "VideoGraph": pick_logits(inputs, regressions["pick_weights"], run, config),
     }
@@ -68,7 +69,9 @@ def deal_folds(talks: Sequence[PickedTalk]) -> list[list[int]]:
     """The numbers of the talks that each fold tests. A group's talks stay together."""
     groups = sorted({talk.group for talk in talks})
     if len(groups) < 2:
-        raise InputError("cross-validation needs two groups of talks; add some, or give --checkpoint")
+        raise InputError(
+            "cross-validation needs two groups of talks; add some, or give --checkpoint"
+        )
     folds = defaultdict(list)
     for number, talk in enumerate(talks):
         folds[groups.index(talk.group) % FOLD_COUNT].append(number)
@@ -83,7 +86,9 @@ def build_report(results: Sequence[tuple[PickedTalk, Figures]]) -> dict[str, Any
     return {
         "scorers": {
             dataset: {
-                name: {c: round(np.mean([row[name][c] for row in rows]).item(), 2) for c in _COLUMNS}
+                name: {
+                    c: round(np.mean([row[name][c] for row in rows]).item(), 2) for c in _COLUMNS
+                }
                 for name in rows[0]
             }
             for dataset, rows in by_dataset.items()
