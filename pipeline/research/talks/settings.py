@@ -20,7 +20,7 @@ class TalkTraining:
     weight_decay: float = 0.3
     averaging: float = 0.98  # the decay, per step, of a running mean of the weights
     cue_penalty: float = 1e-3  # the ridge penalty on the linear map's weights for cues
-    vector_penalty: float = 0.02  # and on its weights for the sentence's vector
+    vector_penalty: float = 0.005  # and on its weights for the sentence's vector
 
     def __post_init__(self) -> None:
         if min(self.epochs, self.batch_size, self.cue_penalty, self.vector_penalty) <= 0:

@@ -16,7 +16,9 @@ from videograph.pipeline.research.loop import Run, Trained
 from videograph.pipeline.research.talks.examples import TalkExample
 from videograph.pipeline.research.talks.regressions import fit_regressions
 from videograph.pipeline.research.talks.settings import TalkRecipe
-from videograph.pipeline.talks.scoring import linear_inputs, regress
+from videograph.pipeline.talks.scoring import linear_inputs, regress, sigmoid
+
+_LEVELLING_STEPS = 10
 
 
 def train(
@@ -33,13 +35,24 @@ def train(
     regressions = fit_regressions(examples, recipe.training)
     for name, weights in regressions.items():
         module.get_buffer(name).copy_(torch.from_numpy(weights))
-    logits = [regress(linear_inputs(e.inputs), regressions["pick_weights"]) for e in examples]
     if not recipe.network.network:
         return Trained(module, 0, [])
+    logits = [_levelled_logits(example, regressions["pick_weights"]) for example in examples]
     run = _TalkRun(module, recipe, examples, logits, seed)
     trained = run.fit("search", recipe.training.epochs, state_path, progress)
     state_path.unlink()
     return trained
+
+
+def _levelled_logits(example: TalkExample, pick_weights: np.ndarray) -> np.ndarray:
+    """The regression's logits, moved to the rate at which this talk's sentences were picked.
+
+    Otherwise the network learns which subjects had generous pickers, which ranks no sentence.
+    """
+    logits = regress(linear_inputs(example.inputs), pick_weights)
+    for _ in range(_LEVELLING_STEPS):
+        logits += 4 * np.average(example.targets - sigmoid(logits), weights=example.weights)
+    return logits
 
 
 class _TalkRun(Run[Any]):
