@@ -16,7 +16,8 @@ class NetworkConfig:
     guide: str = "words"
     words: int = 8  # words or sentences in the guide
     objects: int = 16
-    object_width: int = 512
+    object_width: int = 512  # of the detector's features
+    clip_width: int = 512  # of the image-text encoder's vectors
     embed_width: int = 64
     word_width: int = 8
     node_width: int = 48

@@ -9,7 +9,7 @@ from itertools import islice
 import numpy as np
 
 from videograph.models.runtime.networks import Runner
-from videograph.models.videograph.config import CLIP_WIDTH, NetworkConfig
+from videograph.models.videograph.config import NetworkConfig
 
 _GRAPHS_AT_ONCE = 16
 
@@ -19,7 +19,7 @@ class VideoInputs:
     objects: np.ndarray  # (D, N, object_width) float16, centred on this video's mean
     row_of_sample: np.ndarray  # (T,)
     context: np.ndarray  # (T, context_width)
-    guide: np.ndarray  # (W, 512)
+    guide: np.ndarray  # (W, clip_width)
 
     def __len__(self) -> int:
         return len(self.row_of_sample)
@@ -39,7 +39,7 @@ def input_shapes(config: NetworkConfig) -> list[tuple[str, tuple[int, ...]]]:
         ("float16", (config.nodes, config.objects, config.object_width)),
         ("float32", (config.nodes,)),
         ("float32", (config.nodes, config.context_width) if config.context else (1, 1)),
-        ("float32", (config.guide_slots, CLIP_WIDTH) if config.guide_slots else (1, 1)),
+        ("float32", (config.guide_slots, config.clip_width) if config.guide_slots else (1, 1)),
     ]
 
 

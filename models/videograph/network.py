@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from videograph.models.videograph import layers
-from videograph.models.videograph.config import CLIP_WIDTH, NetworkConfig
+from videograph.models.videograph.config import NetworkConfig
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class VideoGraph(nn.Module):
             self.linear_weights = nn.Buffer(torch.zeros(c.context_width))  # fitted in closed form
         if c.guide_slots:
             self.embed_guide = layers.GuideEncoder(
-                CLIP_WIDTH, c.word_width, c.guide_slots, c.embed_width
+                c.clip_width, c.word_width, c.guide_slots, c.embed_width
             )
             self.guide_objects, self.guide_frames = (
                 layers.GuidedAttention(c.embed_width, width, c.attention_width, c.heads)
@@ -86,7 +86,7 @@ class VideoGraph(nn.Module):
     def reason(
         self, objects: Tensor, positions: Tensor, context: Tensor, guide: Tensor
     ) -> Reasoning:
-        """Takes (B, T, N, object_width), (B, T), (B, T, context_width) and (B, W, 512)."""
+        """Takes (B, T, N, object_width), (B, T), (B, T, context_width) and (B, W, clip_width)."""
         c = self.config
         nodes = self.embed_objects(objects.float())
         if c.context:

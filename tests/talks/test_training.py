@@ -57,7 +57,7 @@ def test_a_user_trains_on_their_own_picks_and_summarizes_by_them(tmp_path, capsy
     for scorer in (["--checkpoint", str(out)], ["--set", "epochs=1", "--fold", "2"]):
         assert main(["evaluate", *common, *scorer, "--report", str(report)]) == 0
         figures = json.loads(report.read_text())["scorers"]["mine"]
-        assert figures["VideoGraph"]["ranked"] > 95
+        assert figures["VideoGraph"]["ranked"] > figures["longest sentences"]["ranked"] + 40
         assert figures["VideoGraph"]["delivered"] > figures["any stretch"]["delivered"] + 20
         assert "logistic baseline" in capsys.readouterr().out
 

@@ -14,7 +14,7 @@ _FIXED = ("objects", "object_width", "clip_width", "linear_share", "smoothing_se
 
 @dataclass(frozen=True)
 class TalkTraining:
-    epochs: int = 4
+    epochs: int = 3
     batch_size: int = 16  # graphs
     learning_rate: float = 3e-3
     weight_decay: float = 0.3
