@@ -13,9 +13,12 @@ from playwright.sync_api import expect, sync_playwright
 import videograph
 from tests.browser import browser_path
 from tests.support import ffmpeg, snapshot, stages_added, streams_of, summary_of
+from videograph.data.cache.entries import Entry
 from videograph.data.captions import read_cues
 from videograph.data.errors import InputError
 from videograph.models.errors import ModelError
+from videograph.pipeline.progress import no_progress
+from videograph.pipeline.speech import voice
 
 SAID = [
     "The weather is very cold in the winter.",
@@ -169,3 +172,21 @@ def test_bad_options_are_refused_before_any_work(summarize):
     with pytest.raises(ModelError, match="use tiny, base, small"):
         summarize("talk.mkv", speech_model="huge")
     assert not Path("summaries").exists()
+
+
+def test_sound_that_is_decoded_in_blocks_is_heard_as_one(studio, sampled, tmp_path, monkeypatch):
+    video = studio / "talk.mkv"
+    info, timeline, _ = sampled(video)
+
+    def listen(name):
+        entry = Entry(tmp_path, voice.SOUND, name)
+        with entry.writing() as writer:
+            blocks = voice.decoded_blocks(video, info, timeline, tmp_path, no_progress)
+            found = voice.detect_voice(blocks, writer)
+        return found, voice.VoicedSound(entry).between(4.6, 6.5)
+
+    whole, samples = listen("whole")
+    monkeypatch.setattr(voice, "_BLOCK_FRAMES", 160)  # the first block ends inside a sentence
+    in_blocks, joined_samples = listen("blocks")
+    assert in_blocks.start_seconds == pytest.approx(whole.start_seconds, abs=0.07)
+    assert np.corrcoef(samples, joined_samples)[0, 1] > 0.9
