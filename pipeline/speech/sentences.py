@@ -16,6 +16,7 @@ from videograph.pipeline.speech.voice import joined
 
 SHORTEST_PAUSE_SECONDS = 0.18  # sentences with less between them are kept together
 _MOST_WORDS_A_STOP = 60  # text with fewer full stops is unpunctuated, as automatic captions are
+_LONGEST_RUN_SECONDS = 35.0  # an editor may have cut out every pause; then a lesser break must do
 _SHORTEST_PART_SECONDS = 3.0  # that dividing a long sentence leaves
 _CLAUSE_BONUS_SECONDS = 0.3  # added to a pause at a comma, or at a cue's end, in choosing one
 _SHORTEST_WORD_SECONDS = 0.001
@@ -78,6 +79,8 @@ def sentences_of(
     limits = _PUNCTUATED if stop_count * _MOST_WORDS_A_STOP >= len(words) else _UNPUNCTUATED
     is_end = (is_stop & is_open) | (gaps >= limits.silence_seconds)
     _divide_long_sentences(is_end, times, merits, limits.sentence_seconds)
+    last_resorts = np.where((gaps > 0) | is_stop, gaps + _CLAUSE_BONUS_SECONDS * is_stop, -np.inf)
+    _divide_long_sentences(is_end, times, last_resorts, _LONGEST_RUN_SECONDS)
 
     firsts, lasts = np.flatnonzero(np.r_[True, is_end[:-1]]), np.flatnonzero(is_end)
     spelled = [_SPACE_OR_CONTROL.sub(" ", word.text) for word in words]

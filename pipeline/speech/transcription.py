@@ -15,7 +15,7 @@ from videograph.models.speech.whisper import WINDOW_SECONDS, Reading, Recognizer
 from videograph.pipeline.progress import Progress
 from videograph.pipeline.speech.sentences import Word, sentences_of
 
-VERSION = 4
+VERSION = 5
 
 _MARGIN_SECONDS = 0.2  # of sound on each side of a voice; the rest of a pause is left out
 _LEAST_FILL_SECONDS = 24.0  # a window ends at the longest pause after this

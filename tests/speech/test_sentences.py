@@ -73,6 +73,12 @@ def test_sentences_with_no_pause_between_stay_together_and_list_their_pauses():
     assert said.pause_seconds == pytest.approx(np.array([[2, 2], [3.8, 4.2]]), abs=0.01)
 
 
+def test_a_long_run_with_no_pause_is_divided_at_full_stops():
+    said = transcript_of_cues(cues_of(*["It goes", "on and on."] * 25), voice((0, 100)))
+    assert np.diff(spans_of(said)).max() <= 35
+    assert all(text.endswith("on.") for text in said.sentences)
+
+
 def test_a_cue_that_the_detector_missed_keeps_its_own_place():
     said = transcript_of_cues([Cue(0, 2, "Loud."), Cue(9, 11, "Whispered.")], voice((0.2, 1.8)))
     assert spans_of(said) == pytest.approx(np.array([[0.2, 1.8], [9, 11]]), abs=0.2)
