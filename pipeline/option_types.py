@@ -67,6 +67,13 @@ def _range(value: Any) -> str:
     return f"{float(start):f}-{float(end):f}"
 
 
+def _clip_range(value: Any) -> str:
+    if isinstance(value, str | os.PathLike):
+        return _text(os.fspath(value))
+    clip, *times = value
+    return f"{_text(os.fspath(clip))}@{_range(times)}"
+
+
 def _each(normalize: Callable[[Any], str]) -> Callable[[Any], tuple[str, ...]]:
     """One value may stand for a list of one."""
 
@@ -105,6 +112,10 @@ Names = Annotated[Sequence[str] | None, Kind("a list of names", _joined(_text))]
 Ranges = Annotated[
     Sequence[tuple[float, float] | str] | None,
     Kind("a list of (start, end) in seconds", _joined(_range), repeats=True),
+]
+ClipRanges = Annotated[
+    Sequence[tuple[AnyPath, float, float] | AnyPath] | None,
+    replace(TEXTS, form="a list of files, or of (file, start, end)", normalize=_each(_clip_range)),
 ]
 
 

@@ -11,6 +11,7 @@ from platformdirs import user_cache_path
 
 from videograph.data.length import DEFAULT_LENGTH
 from videograph.pipeline.option_types import (
+    ClipRanges,
     Count,
     FilePath,
     FilePaths,
@@ -36,6 +37,10 @@ class VideoPath(TypedDict):
 
 class FolderPath(TypedDict):
     folder: Annotated[FilePath, Positional("a folder of videos, with its subfolders", "PATH")]
+
+
+class ClipPaths(TypedDict):
+    paths: Annotated[FilePaths, Positional("videos, and folders of them", "PATH")]
 
 
 class Query(TypedDict):
@@ -94,7 +99,19 @@ class OutputOptions(TypedDict, total=False):
     json: Annotated[Switch, Option("print the result as JSON")]
 
 
-class SummaryOptions(OutputOptions, total=False):
+class CutOptions(OutputOptions, total=False):
+    """Those of a summary and a reel alike."""
+
+    out: Annotated[FilePath, Setting("the folder for the results", "DIR", "summaries")]
+    size: Annotated[Text, Setting("limit the video's short side, such as 720p")]
+    guide: Annotated[Text, Setting("none, words (the default), or sentences from the captioner")]
+    checkpoint: Annotated[FilePath, Setting("weights from 'videograph train summary'", "FILE")]
+    moment_checkpoint: Annotated[FilePath, Option("the QD-DETR weights for a query", "FILE")]
+    force: Annotated[Switch, Option("redo every stage, even if it is cached")]
+    dry_run: Annotated[Switch, Option("say what would be done, and do nothing")]
+
+
+class SummaryOptions(CutOptions, total=False):
     length: Annotated[
         Text, Setting("15%, 30s, 2m or 1:30; or auto, to drop only dead time", None, DEFAULT_LENGTH)
     ]
@@ -106,24 +123,43 @@ class SummaryOptions(OutputOptions, total=False):
             "summary.vtt, transcript.vtt, notes.md, clips"
         ),
     ]
-    out: Annotated[FilePath, Setting("the folder for the results", "DIR", "summaries")]
     query: Annotated[Sentence, Option("summarize only what this English sentence describes")]
-    guide: Annotated[Text, Setting("none, words (the default), or sentences from the captioner")]
     title: Annotated[Text, Option("guide the summary by the video's title")]
     captions: Annotated[FilePath, Option("guide it by a file of text or subtitles", "FILE")]
-    checkpoint: Annotated[FilePath, Setting("weights from 'videograph train summary'", "FILE")]
-    moment_checkpoint: Annotated[FilePath, Option("the QD-DETR weights for a query", "FILE")]
-    force: Annotated[Switch, Option("redo every stage, even if it is cached")]
-    dry_run: Annotated[Switch, Option("say what would be done, and do nothing")]
 
 
-class CorrectionOptions(TypedDict, total=False):
+class ReelOptions(CutOptions, total=False):
+    """The settings file's length and formats are a summary's, so they do not apply."""
+
+    length: Annotated[Text, Option("30s, 2m or 1:30; 15% of all the clips; or auto", None, "1m")]
+    formats: Annotated[
+        Names,
+        Option(
+            "with commas, or all: reel.mp4, reel.json and report.html (the defaults), "
+            "reel.otio, reel.edl, reel.fcpxml"
+        ),
+    ]
+    query: Annotated[Sentence, Option("take only what this English sentence describes")]
+
+
+class ResetOptions(TypedDict, total=False):
+    reset: Annotated[Switch, Option("forget the earlier corrections")]
+
+
+class ClipCorrectionOptions(ResetOptions, total=False):
+    keep: Annotated[
+        ClipRanges,
+        Option("a clip that must be in, or a range, as in a.mp4@0:03-0:08", "FILE@RANGE"),
+    ]
+    drop: Annotated[ClipRanges, Option("a clip, or a range of one, to leave out", "FILE@RANGE")]
+
+
+class CorrectionOptions(ResetOptions, total=False):
     keep: Annotated[
         Ranges, Option("a range that must be in, such as 1:05-1:20, or 3:25- to the end", "RANGE")
     ]
     drop: Annotated[Ranges, Option("a range that must be left out", "RANGE")]
     audio_track: Annotated[Count, Option("which sound to use, counting from 1", "N")]
-    reset: Annotated[Switch, Option("forget the earlier corrections")]
 
 
 class FolderOptions(TypedDict, total=False):
@@ -156,6 +192,19 @@ class SummarizeArguments(
     total=False,
 ):
     """The keyword arguments of `videograph.summarize`."""
+
+
+class ReelArguments(
+    ReelOptions,
+    ClipCorrectionOptions,
+    SpeechOptions,
+    AnalysisOptions,
+    DetectorOptions,
+    LimitOptions,
+    FrontEndOptions,
+    total=False,
+):
+    """The keyword arguments of `videograph.reel`."""
 
 
 class FindArguments(

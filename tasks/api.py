@@ -1,15 +1,24 @@
 """The Python API. It runs the same tasks as the commands, from the caller's process."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar, Unpack
 
+from videograph.data.results.cuts import read_cut
+from videograph.data.results.receipt import read_receipt
 from videograph.pipeline.exports.matches import Match
 from videograph.pipeline.option_types import AnyPath, options_of, task_values
-from videograph.pipeline.options import FindArguments, Query, SummarizeArguments, VideoPath
+from videograph.pipeline.options import (
+    ClipPaths,
+    FindArguments,
+    Query,
+    ReelArguments,
+    SummarizeArguments,
+    VideoPath,
+)
 from videograph.tasks.catalogue import make_request
 from videograph.tasks.progress import showing_progress
 from videograph.tasks.requests.summarize_folder import SummarizeFolder, VideosFailedError
@@ -60,8 +69,21 @@ class FolderResult:
 
 
 @dataclass(frozen=True)
+class ReelShot(Shot):
+    video: Path
+
+
+@dataclass(frozen=True)
+class ReelResult:
+    shots: list[ReelShot]  # in the order of recording; empty only if the query has no match
+    failed: dict[Path, str]  # the cause, for each file that could not be used
+    files: dict[str, Path]  # by the format's name
+    notices: list[str]
+
+
+@dataclass(frozen=True)
 class DryRun:
-    would_do: list[str]  # for a folder, its videos; for one video, its stages and formats
+    would_do: list[str]  # the videos, or one video's stages, and then any formats
 
 
 def _documenting(arguments: type) -> Callable[[Function], Function]:
@@ -111,6 +133,29 @@ def summarize(video: AnyPath, **options: Unpack[SummarizeArguments]) -> SummaryR
         request.files(),
         request.notices,
     )
+
+
+@_documenting(ReelArguments)
+@fresh_tasks()
+def reel(paths: AnyPath | Sequence[AnyPath], **options: Unpack[ReelArguments]) -> ReelResult | Any:
+    """Cuts one reel from many clips, as `videograph reel` does.
+
+    Gives a `ReelResult`, or a `DryRun` for a dry run. Raises as `summarize` does. A bad file is
+    listed in the result instead, unless every file is bad.
+
+    paths: a video or a folder of them, or a list of those
+    """
+    request = _run("MakeReel", (ClipPaths, ReelArguments), {"paths": paths, **options})
+    if request.dry_run:
+        return DryRun(request.would_make())
+    request.mention_earlier_work()
+    contents = read_receipt(folder := request.folder()).details["clips"]
+    videos = {content: Path(path) for path, content in reversed(contents.items())}
+    shots = [
+        ReelShot(piece.start_seconds, piece.end_seconds, piece.score, videos[piece.source])
+        for piece in read_cut(folder).cut.pieces
+    ]
+    return ReelResult(shots, request.failures, request.files(), request.notices)
 
 
 @_documenting(FindArguments)

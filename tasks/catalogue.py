@@ -7,6 +7,7 @@ from typing import Any
 TASK_MODULES = {
     "SummarizeVideo": "requests.summarize_video",
     "SummarizeFolder": "requests.summarize_folder",
+    "MakeReel": "requests.make_reel",
     "FindMoments": "requests.find_moments",
     "TrainSummary": "research.train_summary",
     "EvaluateSummary": "research.evaluate_summary",

@@ -1,4 +1,4 @@
-"""A cut: the pieces of a summary in their order, and the user's corrections that shaped them.
+"""A cut: the pieces of a summary or a reel in order, and the corrections that shaped them.
 
 Selection writes a cut, and exports only read it. A source is named by the hash of its content.
 """
@@ -97,6 +97,17 @@ class Cut:
 
     def corrections_of(self, source: str) -> Corrections:
         return self.corrections.get(source, Corrections())
+
+    def corrections_after(
+        self, given: Mapping[str, Corrections], reset: bool
+    ) -> dict[str, Corrections]:
+        """By source: the stored ones unless they are reset, with the given ones on top."""
+        stored = Cut() if reset else self
+        updated = {s: stored.corrections_of(s).updated(later) for s, later in given.items()}
+        return {source: made for source, made in {**stored.corrections, **updated}.items() if made}
+
+    def spans_of(self, source: str) -> list[Range]:
+        return [(p.start_seconds, p.end_seconds) for p in self.pieces if p.source == source]
 
     @property
     def duration_seconds(self) -> float:

@@ -87,6 +87,7 @@ class VideoInfo:
     reorder_delay_seconds: float = 0  # how late B-frames make an AVI's pictures seem
     sound_end_stamp: float | None = None  # on the file's clock, if it is well after the picture's
     stored_segments: Sequence[dict[str, Any]] = ()  # each a `Segment`; only MPEG files have them
+    recorded_at: float | None = None  # in seconds since 1970, if the file says
 
     @property
     def sounds(self) -> list[Sound]:

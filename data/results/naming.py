@@ -61,8 +61,10 @@ class ResultNames:
         usual = self.usual(name)
         if usual not in known and self._may_take(usual, receipts[usual], source, has_duration):
             return usual
-        code = make_key(source.place.volume, source.place.path)[:8]
-        return f"{self._stem(name)}-{code}{RESULT_SUFFIX}"
+        return self.coded(name, make_key(source.place.volume, source.place.path))
+
+    def coded(self, name: str, key: str) -> str:
+        return f"{self._stem(name)}-{key[:8]}{RESULT_SUFFIX}"
 
     def move_earlier_query_summary(self, name: str) -> None:
         """With receipts of format 1, a query's summary was in the plain summary's folder."""

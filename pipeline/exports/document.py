@@ -31,16 +31,7 @@ def as_document(summary: Summary) -> dict[str, Any]:
         "query": summary.query,
         "keywords": summary.keywords,
         "duration": round(summary.cut.duration_seconds, 6),
-        "shots": [
-            {
-                "start": round(start, 6),
-                "end": round(end, 6),
-                "score": round(score, 4),
-                "keyframe": _keyframe(summary, summary.keyframe(start, end)),
-                "text": text_of(summary.transcript, words_between(summary.transcript, start, end)),
-            }
-            for start, end, score in summary.shots
-        ],
+        "shots": shots_of(summary),
         "scores": {
             "times": sample_times(len(scores.values)).tolist(),
             "values": _rounded(scores.values),
@@ -48,6 +39,19 @@ def as_document(summary: Summary) -> dict[str, Any]:
         },
         "speech": _speech(summary),
     }
+
+
+def shots_of(summary: Summary) -> list[dict[str, Any]]:
+    return [
+        {
+            "start": round(start, 6),
+            "end": round(end, 6),
+            "score": round(score, 4),
+            "keyframe": _keyframe(summary, summary.keyframe(start, end)),
+            "text": text_of(summary.transcript, words_between(summary.transcript, start, end)),
+        }
+        for start, end, score in summary.shots
+    ]
 
 
 def _speech(summary: Summary) -> dict[str, Any] | None:

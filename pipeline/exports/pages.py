@@ -27,17 +27,7 @@ _SENTENCES_A_PARAGRAPH = 6
 
 def write_report(summary: Summary, target: Path, progress: Progress) -> None:
     content = document.as_document(summary)
-    samples = [round(shot["keyframe"]["time"] * SAMPLES_PER_SECOND) for shot in content["shots"]]
-    pictures = stills.stills(summary.frames, samples, summary.info.aspect_ratio)
-    shots = [
-        shot
-        | {
-            "picture": stills.data_url(picture),
-            "name": summary.name_of(shot["start"], shot["end"]),
-            "objects": _worth_showing(shot["keyframe"]["objects"], summary.seen_in(sample)),
-        }
-        for shot, sample, picture in zip(content["shots"], samples, pictures, strict=True)
-    ]
+    shots = storyboard_cards(summary, content["shots"])
     found = summary.moments
     matches = (
         zip(found.start_seconds, found.end_seconds, found.scores, strict=True) if found else ()
@@ -50,7 +40,6 @@ def write_report(summary: Summary, target: Path, progress: Progress) -> None:
         spans=[[shot["start"], shot["end"]] for shot in shots],
         matches=[match for match in matches if match[2] >= MATCH_THRESHOLD],
         curve=_curve(summary.scores.values),
-        aspect_ratio=summary.info.aspect_ratio,
         has_video=bool(shots) and "summary.mp4" in summary.formats,
         chapters=_transcript_by_chapter(summary, content["speech"]),
         subtitles=[
@@ -58,6 +47,22 @@ def write_report(summary: Summary, target: Path, progress: Progress) -> None:
         ],
     )
     target.write_text(page, "utf-8", errors="replace")
+
+
+def storyboard_cards(summary: Summary, shots: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Adds what a page shows to the shots of the summary's document."""
+    samples = [round(shot["keyframe"]["time"] * SAMPLES_PER_SECOND) for shot in shots]
+    pictures = stills.stills(summary.frames, samples, summary.info.aspect_ratio)
+    return [
+        shot
+        | {
+            "picture": stills.data_url(picture),
+            "aspect_ratio": summary.info.aspect_ratio,
+            "name": summary.name_of(shot["start"], shot["end"]),
+            "objects": _worth_showing(shot["keyframe"]["objects"], summary.seen_in(sample)),
+        }
+        for shot, sample, picture in zip(shots, samples, pictures, strict=True)
+    ]
 
 
 def render(template: str, **values: Any) -> str:

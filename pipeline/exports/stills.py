@@ -34,10 +34,14 @@ def data_url(picture: Image.Image) -> str:
     return "data:image/jpeg;base64," + base64.b64encode(stream.getvalue()).decode()
 
 
-def write_thumbnail(summary: Summary, target: Path, progress: Progress) -> None:
+def thumbnail(summary: Summary) -> Image.Image:
     picture = next(stills(summary.frames, [summary.best_sample()], summary.info.aspect_ratio))
     picture.thumbnail((256, 256))
-    picture.save(target, "JPEG", quality=80)
+    return picture
+
+
+def write_thumbnail(summary: Summary, target: Path, progress: Progress) -> None:
+    thumbnail(summary).save(target, "JPEG", quality=80)
 
 
 def write_storyboard(summary: Summary, target: Path, progress: Progress) -> None:

@@ -16,6 +16,7 @@ from videograph.data.records.summary import Scores
 from videograph.data.records.video import SAMPLES_PER_SECOND, Timeline, VideoInfo
 from videograph.data.records.vision import Keywords, Regions
 from videograph.data.subtitles import Cue
+from videograph.pipeline.exports.excerpts import Excerpt
 from videograph.pipeline.speech.lines import subtitle_lines, words_between
 from videograph.pipeline.speech.sentences import no_transcript
 from videograph.pipeline.summary.footage import BLANK_FLATNESS
@@ -42,6 +43,15 @@ class Summary:
     formats: Sequence[str]  # all that are asked for
     transcript: Transcript = field(default_factory=no_transcript)
     sentence_scores: SentenceScores | None = None
+    short_side: int = 0  # the limit on the videos' size, if any
+
+    @property
+    def title(self) -> str:
+        return f"Summary of {self.source.name}"
+
+    @property
+    def excerpts(self) -> list[Excerpt]:
+        return [Excerpt(self.source, self.info, self.timeline, self.spans)]
 
     @cached_property
     def talk(self) -> SentenceScores | None:

@@ -1,11 +1,12 @@
-"""The cut for an editing program: OpenTimelineIO, CMX 3600 EDL and FCPXML. All use the source."""
+"""The cut for an editing program: OpenTimelineIO, CMX 3600 EDL and FCPXML. All use the sources."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
 from xml.etree import ElementTree
 
-from videograph.pipeline.exports.summary import Summary
+from videograph.pipeline.exports.excerpts import Edited, Excerpt, PictureFormat
 from videograph.pipeline.exports.text import printable
 from videograph.pipeline.progress import Progress
 
@@ -19,7 +20,7 @@ _STANDARD_RATES = [Fraction(rate) for rate in (30, 25, 24, 60, 50)] + [
 
 @dataclass(frozen=True)
 class Edit:
-    """Everything is counted in frames at `rate`. Source frames count from timecode zero."""
+    """One source's part, counted in frames at `rate`. Its frames count from timecode zero."""
 
     rate: Fraction
     drops_frames: bool
@@ -28,20 +29,26 @@ class Edit:
     events: list[tuple[int, int, int]]  # source start, record start, length
 
     @classmethod
-    def of(cls, summary: Summary, rate: Fraction) -> "Edit":
-        timecode, delay = summary.info.timecode, summary.info.picture_delay_seconds
-        start = frames_of_timecode(timecode, rate, Fraction(summary.info.frame_rate))
+    def of(cls, excerpt: Excerpt, rate: Fraction, position: int = 0) -> "Edit":
+        """`position` is where it starts in the cut."""
+        timecode, delay = excerpt.info.timecode, excerpt.info.picture_delay_seconds
+        start = frames_of_timecode(timecode, rate, Fraction(excerpt.info.frame_rate))
         # Our times count from the first frame, and an editor's from the start of the file.
         first_frame = start + round(delay * rate)
-        events, position = [], 0
-        for first, stop, _ in summary.shots:
+        events = []
+        for first, stop in excerpt.spans:
             length = max(1, round(stop * rate) - round(first * rate))
             events.append((first_frame + round(first * rate), position, length))
             position += length
         last_start, _, last_length = events[-1]
-        end = first_frame + round(summary.timeline.duration_seconds * rate)
+        end = first_frame + round(excerpt.timeline.duration_seconds * rate)
         length = max(end, last_start + last_length) - start
         return cls(rate, _dropped_per_minute(timecode, rate) > 0, start, length, events)
+
+    @property
+    def record_end(self) -> int:
+        _, position, length = self.events[-1]
+        return position + length
 
     def timecode(self, frame: int) -> str:
         """Hours go on past 23, so that an event across midnight still ends after it starts."""
@@ -75,73 +82,137 @@ def standard_rate(rate: Fraction) -> Fraction:
     return min(multiples) if multiples else max(divisors, default=nearest)
 
 
-def write_otio(summary: Summary, target: Path, progress: Progress) -> None:
+def write_otio(cut: Edited, target: Path, progress: Progress) -> None:
     import opentimelineio as otio
 
-    edit = Edit.of(summary, Fraction(summary.info.frame_rate))
-
-    def frames(start: int, length: int) -> "otio.opentime.TimeRange":
-        times = (otio.opentime.RationalTime(count, float(edit.rate)) for count in (start, length))
+    def frames(start: int, length: int, rate: Fraction) -> "otio.opentime.TimeRange":
+        times = (otio.opentime.RationalTime(count, float(rate)) for count in (start, length))
         return otio.opentime.TimeRange(*times)
 
-    name = printable(summary.source.name)
-    # Resolve refuses a file: URL. Only a URL can hold a name that is not UTF-8.
-    path = str(summary.source)
-    if path != path.encode(errors="replace").decode():
-        path = summary.source.as_uri()
-    timeline = otio.schema.Timeline(f"Summary of {name}", global_start_time=frames(0, 0).start_time)
-    for kind in ("Video", "Audio")[: 1 + bool(summary.info.sound)]:
+    zero = frames(0, 0, PictureFormat.of(cut.excerpts).rate).start_time
+    timeline = otio.schema.Timeline(printable(cut.title), global_start_time=zero)
+    has_sound = any(excerpt.info.sound for excerpt in cut.excerpts)
+    for kind in ("Video", "Audio")[: 1 + has_sound]:
         track = otio.schema.Track(f"{kind[0]}1", kind=kind)
-        for start, _, length in edit.events:
-            available = frames(edit.media_start, edit.media_length)
-            media = otio.schema.ExternalReference(path, available)
-            track.append(otio.schema.Clip(name, media, frames(start, length)))
+        for excerpt in cut.excerpts:
+            edit = Edit.of(excerpt, Fraction(excerpt.info.frame_rate))
+            available = frames(edit.media_start, edit.media_length, edit.rate)
+            for start, _, length in edit.events:
+                if kind == "Audio" and not excerpt.info.sound:
+                    track.append(otio.schema.Gap(source_range=frames(0, length, edit.rate)))
+                else:
+                    media = otio.schema.ExternalReference(_otio_path(excerpt.source), available)
+                    name = printable(excerpt.source.name)
+                    track.append(otio.schema.Clip(name, media, frames(start, length, edit.rate)))
         timeline.tracks.append(track)
     target.write_text(timeline.to_json_string(), "utf-8")
 
 
-def write_edl(summary: Summary, target: Path, progress: Progress) -> None:
-    source_rate, sound = Fraction(summary.info.frame_rate), summary.info.sound
-    edit = Edit.of(summary, standard_rate(source_rate))
-    name = printable(summary.source.name)
-    tracks = "V" if not sound else "B" if sound.channels == 1 else "AA/V"
-    lines = [
-        f"TITLE: {f'Summary of {name}'[:63]}",
-        f"FCM: {'' if edit.drops_frames else 'NON-'}DROP FRAME",
-    ]
-    for index, (start, position, length) in enumerate(edit.events):
-        number = index % _LAST_EDL_EVENT + 1
-        times = " ".join(map(edit.timecode, (start, start + length, position, position + length)))
-        lines += ["", f"{number:03}  AX       {tracks:5} C        {times}"]
-        lines += [f"* FROM CLIP NAME: {name}", f"* SOURCE FILE: {printable(str(summary.source))}"]
-        if not index:
-            rates = f"{float(edit.rate):.5g} (SOURCE {float(source_rate):.5g})"
-            lines.append(f"* TIMECODE RATE: {rates}")
+def write_edl(cut: Edited, target: Path, progress: Progress) -> None:
+    edits = _on_one_clock(cut.excerpts)
+    record = _record_clock(edits)
+    lines = [f"TITLE: {printable(cut.title)[:63]}", _frame_code_mode(record)]
+    previous, count = record, 0
+    for excerpt, edit in zip(cut.excerpts, edits, strict=True):
+        source, sound = excerpt.source, excerpt.info.sound
+        tracks = "V" if not sound else "B" if sound.channels == 1 else "AA/V"
+        for index, (start, position, length) in enumerate(edit.events):
+            lines.append("")
+            if edit.drops_frames != previous.drops_frames:
+                lines.append(_frame_code_mode(edit))
+            times = [
+                *map(edit.timecode, (start, start + length)),
+                *map(record.timecode, (position, position + length)),
+            ]
+            lines += [
+                f"{count % _LAST_EDL_EVENT + 1:03}  AX       {tracks:5} C        {' '.join(times)}",
+                f"* FROM CLIP NAME: {printable(source.name)}",
+                f"* SOURCE FILE: {printable(str(source))}",
+            ]
+            if not index:
+                source_rate = float(Fraction(excerpt.info.frame_rate))
+                lines.append(f"* TIMECODE RATE: {float(edit.rate):.5g} (SOURCE {source_rate:.5g})")
+            previous, count = edit, count + 1
     target.write_bytes("\r\n".join([*lines, ""]).encode())
 
 
-def write_fcpxml(summary: Summary, target: Path, progress: Progress) -> None:
-    info, name = summary.info, printable(summary.source.name)
-    media = Edit.of(summary, Fraction(info.frame_rate))
-    edit = Edit.of(summary, standard_rate(media.rate))
-
-    def add(parent: ElementTree.Element, tag: str, **values: object) -> ElementTree.Element:
-        return ElementTree.SubElement(
-            parent, tag, {key: str(value) for key, value in values.items()}
-        )
-
-    def time(frames: int, clock: Edit = edit) -> str:
-        return f"{frames / clock.rate}s"
-
+def write_fcpxml(cut: Edited, target: Path, progress: Progress) -> None:
+    edits, picture = _on_one_clock(cut.excerpts), PictureFormat.of(cut.excerpts)
+    record = _record_clock(edits)
     root = ElementTree.Element("fcpxml", version="1.9")
-    resources = add(root, "resources")
-    pixel = info.pixel_aspect
-    shape = {"paspH": pixel.numerator, "paspV": pixel.denominator} if pixel != 1 else {}
-    for key, clock in (("r1", edit), ("r2", media)):
-        size = {"width": info.width, "height": info.height}
-        add(resources, "format", id=key, frameDuration=time(1, clock), **size, **shape)
-    extent = {"start": time(media.media_start, media), "duration": time(media.media_length, media)}
-    asset = add(resources, "asset", id="r3", name=name, **extent, hasVideo=1, format="r2")
+    resources = _add(root, "resources")
+    sequence_format = _add_format(resources, replace(picture, rate=record.rate))
+    event = _add(_add(root, "library"), "event", name="VideoGraph")
+    sequence = _add(
+        _add(event, "project", name=printable(cut.title)),
+        "sequence",
+        format=sequence_format,
+        duration=_time(edits[-1].record_end, record),
+        tcStart="0s",
+        tcFormat=_timecode_style(record),
+    )
+    spine = _add(sequence, "spine")
+    for excerpt, edit in zip(cut.excerpts, edits, strict=True):
+        media = Edit.of(excerpt, Fraction(excerpt.info.frame_rate))
+        asset = _add_asset(resources, excerpt, media)
+        link = {"ref": asset.get("id"), "name": asset.get("name"), "format": asset.get("format")}
+        for (start, _, _), (_, position, length) in zip(media.events, edit.events, strict=True):
+            times = {"offset": _time(position, edit), "duration": _time(length, edit)}
+            times |= {"start": _time(start, media), "tcFormat": _timecode_style(media)}
+            clip = _add(spine, "asset-clip", **link, **times)
+            if media.rate != picture.rate:  # or Final Cut plays a near rate faster or slower
+                _add(clip, "conform-rate", scaleEnabled=0)
+    ElementTree.indent(root)
+    heading = '<?xml version="1.0" encoding="UTF-8"?>\n<!DOCTYPE fcpxml>\n'
+    target.write_text(heading + ElementTree.tostring(root, "unicode") + "\n", "utf-8")
+
+
+def _on_one_clock(excerpts: Sequence[Excerpt]) -> list[Edit]:
+    """One after another, at the standard rate for most of the footage."""
+    rate, edits = standard_rate(PictureFormat.of(excerpts).rate), list[Edit]()
+    for excerpt in excerpts:
+        edits.append(Edit.of(excerpt, rate, edits[-1].record_end if edits else 0))
+    return edits
+
+
+def _record_clock(edits: list[Edit]) -> Edit:
+    """The cut's own timecode drops frames only if every source's does."""
+    return min(edits, key=lambda edit: edit.drops_frames)
+
+
+def _otio_path(source: Path) -> str:
+    """Resolve refuses a file: URL. Only a URL can hold a name that is not UTF-8."""
+    path = str(source)
+    return path if path == path.encode(errors="replace").decode() else source.as_uri()
+
+
+def _frame_code_mode(edit: Edit) -> str:
+    return f"FCM: {'' if edit.drops_frames else 'NON-'}DROP FRAME"
+
+
+def _add(parent: ElementTree.Element, tag: str, **values: object) -> ElementTree.Element:
+    return ElementTree.SubElement(parent, tag, {key: str(value) for key, value in values.items()})
+
+
+def _add_format(resources: ElementTree.Element, picture: PictureFormat) -> str:
+    """Gives its id."""
+    key, pixel = f"r{len(resources) + 1}", picture.pixel_aspect
+    size = {"width": picture.width, "height": picture.height}
+    size |= {"paspH": pixel.numerator, "paspV": pixel.denominator} if pixel != 1 else {}
+    _add(resources, "format", id=key, frameDuration=f"{1 / picture.rate}s", **size)
+    return key
+
+
+def _add_asset(
+    resources: ElementTree.Element, excerpt: Excerpt, media: Edit
+) -> ElementTree.Element:
+    info, format_id = excerpt.info, _add_format(resources, PictureFormat.of([excerpt]))
+    names = {"id": f"r{len(resources) + 1}", "name": printable(excerpt.source.name)}
+    extent = {
+        "start": _time(media.media_start, media),
+        "duration": _time(media.media_length, media),
+    }
+    asset = _add(resources, "asset", **names, **extent, hasVideo=1, format=format_id)
     if info.sound:
         asset.attrib |= {
             "hasAudio": "1",
@@ -149,19 +220,16 @@ def write_fcpxml(summary: Summary, target: Path, progress: Progress) -> None:
             "audioChannels": str(sum(sound.channels for sound in info.sounds)),
             "audioRate": str(info.sound.sample_rate),
         }
-    add(asset, "media-rep", kind="original-media", src=summary.source.as_uri())
+    _add(asset, "media-rep", kind="original-media", src=excerpt.source.as_uri())
+    return asset
 
-    style = "DF" if edit.drops_frames else "NDF"
-    project = add(add(add(root, "library"), "event", name="VideoGraph"), "project", name=name)
-    total = time(sum(length for _, _, length in edit.events))
-    sequence = add(project, "sequence", format="r1", duration=total, tcStart="0s", tcFormat=style)
-    spine = add(sequence, "spine")
-    for (start, _, _), (_, position, length) in zip(media.events, edit.events, strict=True):
-        times = {"offset": time(position), "start": time(start, media), "duration": time(length)}
-        add(spine, "asset-clip", ref="r3", name=name, **times, format="r2", tcFormat=style)
-    ElementTree.indent(root)
-    heading = '<?xml version="1.0" encoding="UTF-8"?>\n<!DOCTYPE fcpxml>\n'
-    target.write_text(heading + ElementTree.tostring(root, "unicode") + "\n", "utf-8")
+
+def _time(frames: int, clock: Edit) -> str:
+    return f"{frames / clock.rate}s"
+
+
+def _timecode_style(edit: Edit) -> str:
+    return "DF" if edit.drops_frames else "NDF"
 
 
 def _dropped_per_minute(timecode: str, rate: Fraction) -> int:

@@ -9,7 +9,6 @@ from pathlib import Path
 import ffmpeg
 
 from videograph.data.languages import three_letter_code
-from videograph.data.records.video import VideoInfo
 from videograph.data.subtitles import Cue
 from videograph.pipeline.exports.text import printable
 from videograph.pipeline.exports.video_picture import Piece
@@ -37,8 +36,6 @@ class Chapter:
 
 
 def join_pieces(
-    source: Path,
-    info: VideoInfo,
     pieces: Sequence[Piece],
     sound: SoundTrack | None,
     chapters: Sequence[Chapter],
@@ -47,6 +44,10 @@ def join_pieces(
     target: Path,
 ) -> None:
     """The pieces' files are in `folder`."""
+    source, info = pieces[0].excerpt.source, pieces[0].excerpt.info
+    is_spherical = info.spherical and all(
+        p.excerpt.info.spherical == info.spherical for p in pieces
+    )
     edges = list(accumulate((piece.seconds for piece in pieces), initial=0.0))
     (folder / "pieces.txt").write_text(_playlist(pieces, edges))
     (folder / "chapters.txt").write_text(_metadata(chapters), "utf-8")
@@ -62,7 +63,7 @@ def join_pieces(
         streams.append(ffmpeg.input("subtitles.vtt", f="webvtt")["s"])
         language = three_letter_code(subtitles.language)
         options |= {"scodec": "mov_text", "metadata:s:s:0": f"language={language}"}
-    joined = folder / "joined.mp4" if info.spherical else target
+    joined = folder / "joined.mp4" if is_spherical else target
     output = ffmpeg.output(
         *streams,
         process.graph_url(process.file_url(joined)),
@@ -77,7 +78,7 @@ def join_pieces(
     command[after_inputs:after_inputs] = ["-f", "ffmetadata", "-i", "chapters.txt"]
     with process.running(command, f"cut {str(source)!r}", folder, (), edges[-1]) as muxer:
         muxer.read()
-    if info.spherical:
+    if is_spherical:
         copy_with_projection(joined, target, info)
 
 

@@ -59,7 +59,7 @@ class Decoding:
         self, video: Path, info: VideoInfo, size: tuple[int, int], cancel: threading.Event
     ) -> None:
         self._folder.mkdir()
-        write_filter_files(info, self._folder)
+        write_filter_files([info], self._folder)
         reading_end, writing_end = os.pipe()
         outputs = _outputs(video, info, self.part, size, writing_end)
         command, task = process.ffmpeg_command(outputs, self.part.threads), f"decode {str(video)!r}"

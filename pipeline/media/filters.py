@@ -1,5 +1,6 @@
 """Picture filters that sampling and export share."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -8,15 +9,26 @@ import numpy as np
 from videograph.data.records.video import VideoInfo
 from videograph.pipeline.media.tone_mapping import cube_file
 
-_TONE_TABLE = "tone.cube"
-# FFmpeg's names for a stream's matrix, and the scale filter's. HDR with any other is BT.2020.
-_SCALE_MATRICES = {"bt709": "bt709", "smpte170m": "bt601", "bt470bg": "bt601"}
+_TALLEST_STANDARD_DEFINITION = 576
+# FFmpeg's names for a stream's matrix, and the scale filter's.
+_SCALE_MATRICES = {"bt709": "bt709", "smpte170m": "bt601", "bt470bg": "bt601", "bt2020nc": "bt2020"}
 
 
-def write_filter_files(info: VideoInfo, folder: Path) -> None:
+def write_filter_files(sources: Iterable[VideoInfo], folder: Path) -> None:
     """What `scaled` needs in the folder where FFmpeg runs."""
-    if info.hdr:
-        (folder / _TONE_TABLE).write_text(cube_file(info.transfer, info.primaries), "ascii")
+    for name, info in {_tone_table(info): info for info in sources if info.hdr}.items():
+        (folder / name).write_text(cube_file(info.transfer, info.primaries), "ascii")
+
+
+def _tone_table(info: VideoInfo) -> str:
+    return f"tone-{info.transfer}-{info.primaries}.cube"
+
+
+def colour_matrix(info: VideoInfo) -> str:
+    """The scale filter's name for it. An untagged picture gets the one that players assume."""
+    is_small = min(info.width, info.height) <= _TALLEST_STANDARD_DEFINITION
+    assumed = "bt2020" if info.hdr else "bt601" if is_small else "bt709"
+    return _SCALE_MATRICES.get(info.matrix, assumed)
 
 
 def needs_rgb(info: VideoInfo) -> bool:
@@ -26,7 +38,7 @@ def needs_rgb(info: VideoInfo) -> bool:
 def scaled(stream: Any, info: VideoInfo, width: object, height: object, **options: object) -> Any:
     """Also lays transparency on black and tone-maps HDR. After either, the picture is RGB."""
     if info.hdr:
-        options["in_color_matrix"] = _SCALE_MATRICES.get(info.matrix, "bt2020")
+        options["in_color_matrix"] = colour_matrix(info)
     stream = stream.filter("scale", width, height, **options)
     depth = "10le" if info.hdr else ""
     if info.has_alpha:
@@ -34,7 +46,7 @@ def scaled(stream: Any, info: VideoInfo, width: object, height: object, **option
     if needs_rgb(info):
         stream = stream.filter("format", f"gbrp{depth}")
     if info.hdr:
-        stream = stream.filter("lut3d", _TONE_TABLE)
+        stream = stream.filter("lut3d", _tone_table(info))
         stream = stream.filter("setparams", color_primaries="bt709", color_trc="bt709")
     return stream
 

@@ -3,7 +3,9 @@
 import os
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import asdict
+from datetime import UTC, datetime
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -26,6 +28,7 @@ from videograph.pipeline.media.tracks import choose_tracks, has_layout
 VERSION = 2
 MAX_SECONDS = 24 * 3600
 LEAST_HOLD_SECONDS = 1.0  # sound that outlasts the picture by less is only a ragged end
+_RECORDING_YEARS = range(1971, 3000)  # a clock that was never set says 1904 or 1970
 _MAX_FRAME_RATE = 240
 _RATE_TOLERANCE = 1e-4  # a rate this near a standard one, as a share, is that one rounded
 _CODEC_DELAY_SECONDS = 0.1  # sound that starts less before the picture is an encoder's run-up
@@ -101,6 +104,7 @@ def probe(path: Path) -> VideoInfo:
         else 0,
         sound_end_stamp=sound_end,
         stored_segments=[asdict(segment) for segment in segments],
+        recorded_at=_recorded_at([headers["format"], video]),
     )
 
 
@@ -227,6 +231,17 @@ def _tag(headers: dict[str, Any], name: str) -> str:
     """Containers differ in the case of names, and Matroska may add a language."""
     tags = headers.get("tags", {}).items()
     return next((value for key, value in tags if key.lower().split("-")[0] == name), "")
+
+
+def _recorded_at(places: list[dict[str, Any]]) -> float | None:
+    """Apple's own tag comes first, since a phone rewrites the other when it shares a video."""
+    for name in ("com.apple.quicktime.creationdate", "creation_time"):
+        for place in places:
+            with suppress(ValueError):
+                time = datetime.fromisoformat(_tag(place, name))
+                if time.year in _RECORDING_YEARS:
+                    return time.replace(tzinfo=time.tzinfo or UTC).timestamp()
+    return None
 
 
 def _timecode(places: list[dict[str, Any]]) -> str:

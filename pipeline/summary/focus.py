@@ -20,9 +20,10 @@ class Focus:
     saliency: np.ndarray  # for each sample
 
     @classmethod
-    def of(cls, moments: Moments) -> "Focus":
+    def of(cls, moments: Moments, best_score: float = 0) -> "Focus":
+        """`best_score` is that of the best match in any other video of the same cut."""
         spans = np.column_stack([moments.start_seconds, moments.end_seconds, moments.scores])
-        floor = max(MATCH_THRESHOLD, moments.scores.max() - _SCORE_SLACK)
+        floor = max(MATCH_THRESHOLD, max(best_score, moments.scores.max()) - _SCORE_SLACK)
         return cls(spans[moments.scores >= floor], moments.saliency)
 
     def applied(self, material: Material) -> Material:

@@ -20,8 +20,11 @@ __all__ = [
     "FolderResult",
     "FolderVideo",
     "InputError",
+    "MakeReel",
     "Match",
     "ModelError",
+    "ReelResult",
+    "ReelShot",
     "Shot",
     "SummarizeFolder",
     "SummarizeVideo",
@@ -30,6 +33,7 @@ __all__ = [
     "TrainSummary",
     "TrainTalks",
     "find",
+    "reel",
     "summarize",
 ]
 
@@ -39,12 +43,16 @@ if TYPE_CHECKING:
         DryRun,
         FolderResult,
         FolderVideo,
+        ReelResult,
+        ReelShot,
         Shot,
         SummaryResult,
         find,
+        reel,
         summarize,
     )
     from videograph.tasks.requests.find_moments import FindMoments
+    from videograph.tasks.requests.make_reel import MakeReel
     from videograph.tasks.requests.summarize_folder import SummarizeFolder
     from videograph.tasks.requests.summarize_video import SummarizeVideo
     from videograph.tasks.research.evaluate_moments import EvaluateMoments

@@ -11,6 +11,7 @@ from videograph.pipeline.option_types import COUNT, SWITCH, Option, options_of
 _COMMON = declared.AnalysisOptions, declared.LimitOptions, declared.FrontEndOptions
 _HEADINGS = {
     declared.CorrectionOptions: "corrections, which last until --reset",
+    declared.ClipCorrectionOptions: "corrections, which last until --reset",
     declared.SpeechOptions: "speech",
     declared.FolderOptions: "folders",
     declared.AnalysisOptions: "analysis",
@@ -40,6 +41,15 @@ COMMANDS = {
             "archive/ --out summaries",
             'holiday.mp4 --query "children on the beach"',
         ),
+    ),
+    "reel": Command(
+        "cut one reel from many clips",
+        "MakeReel",
+        (
+            *(declared.ClipPaths, declared.ReelOptions, declared.ClipCorrectionOptions),
+            *(declared.SpeechOptions, *_COMMON, declared.DetectorOptions),
+        ),
+        ("holiday/ --size 720p", "holiday/ --keep beach.mp4@0:03-0:08 --drop taxi.mp4"),
     ),
     "find": Command(
         "find moments from a sentence",
@@ -114,7 +124,7 @@ class _Version(argparse.Action):
 
 def build_parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="videograph", description="Turns videos into short, watchable summaries.")
-    parser.epilog = _examples("summarize", "find")
+    parser.epilog = _examples("summarize", "reel", "find")
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     choosers = {"": parser.add_subparsers(required=True, metavar="COMMAND")}
     for name, command in COMMANDS.items():
@@ -136,7 +146,8 @@ def _add_flag(section: Any, option: Option) -> None:
     if option.kind is SWITCH:
         section.add_argument(option.flag, action="store_true", help=text)
     elif option.positional:
-        section.add_argument(option.name, metavar=option.metavar, help=text)
+        count = {"nargs": "+"} if option.kind.repeats else {}
+        section.add_argument(option.name, metavar=option.metavar, help=text, **count)
     else:
 
         def read_count(typed: str) -> Any:

@@ -1,10 +1,11 @@
-"""The options that the summary of one video and of a folder share, and the stages they lead to."""
+"""The options that summaries and reels share, and the stages they lead to."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from videograph.data.cache.content import hash_file
 from videograph.data.cache.entries import make_key
@@ -13,13 +14,14 @@ from videograph.data.errors import InputError
 from videograph.data.files import check_writable
 from videograph.data.languages import parse_language
 from videograph.data.length import Length
+from videograph.data.picture_size import parse_short_side
 from videograph.data.records.cut import Corrections
 from videograph.data.results.archive import Archive
 from videograph.data.results.naming import ResultNames, query_tag
 from videograph.models.sentences.checkpoint import TalkCheckpoint
 from videograph.models.speech.whisper import Whisper
 from videograph.models.videograph.config import USER_GUIDES
-from videograph.pipeline.exports.formats import FORMATS, parse_formats
+from videograph.pipeline.exports.formats import FORMATS, Format, parse_formats
 from videograph.pipeline.media.toolchain import check_toolchain
 from videograph.pipeline.options import CorrectionOptions, SpeechOptions, SummaryOptions
 from videograph.pipeline.search.clips import clean_query
@@ -31,17 +33,19 @@ from videograph.tasks.stages.selection import ExportSources, SelectShots
 
 @with_options(SummaryOptions, CorrectionOptions, SpeechOptions)
 class Summarize(Request):
+    offered_formats: Mapping[str, Format[Any]] = FORMATS
+
     def check_settings(self) -> None:
         Length.parse(self.length)
         parse_language(self.language)
         Whisper(self.speech_model)
-        _ = self.given_corrections
+        _ = self.given_corrections, self.short_side
         super().check_settings()
         check_writable(Path(self.out), "--out")
         _ = self.recipe
 
     def check_ffmpeg(self, formats: list[str]) -> None:
-        check_toolchain(needs_encoder=any(FORMATS[name].is_video for name in formats))
+        check_toolchain(needs_encoder=any(self.offered_formats[n].is_video for n in formats))
 
     @cached_property
     def given_corrections(self) -> Corrections:
@@ -49,7 +53,11 @@ class Summarize(Request):
 
     @cached_property
     def asked_formats(self) -> list[str]:
-        return parse_formats(self.formats)
+        return parse_formats(self.formats, self.offered_formats)
+
+    @property
+    def short_side(self) -> int:
+        return parse_short_side(self.size)
 
     @cached_property
     def clean_query(self) -> str:
@@ -66,7 +74,8 @@ class Summarize(Request):
         names = ResultNames(Path(self.out), query_tag(self.clean_query))
         versions = {name: kind.version for name, kind in FORMATS.items()}
         timelines = [name for name, kind in FORMATS.items() if kind.is_timeline]
-        return Archive(names, make_key(self.recipe, versions), self.asked_formats, timelines)
+        recipe = make_key(self.recipe, versions, self.short_side)
+        return Archive(names, recipe, self.asked_formats, timelines)
 
     def chooser(
         self,

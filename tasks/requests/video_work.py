@@ -14,7 +14,7 @@ from videograph.data.records.cut import Corrections, Cut, Range
 from videograph.data.results.archive import DONE, VideoState, signature_of
 from videograph.data.results.cuts import CUT_FILE, EarlierSummary, StoredCut, read_cut
 from videograph.data.results.folder import ResultFolder
-from videograph.data.results.receipt import Receipt, read_receipt
+from videograph.data.results.receipt import read_receipt
 from videograph.data.results.sources import Source
 from videograph.pipeline.exports import stills
 from videograph.pipeline.exports.formats import FORMATS
@@ -58,11 +58,7 @@ class VideoWork:
         request, readers = self._request, self._sources.transcript.readers
         if self.stale_names:
             request.check_ffmpeg(self.stale_names)
-        for stage in stages_behind(self._stages):
-            for entry in (stage.entry, stage.entry.beside(PICTURES), stage.entry.beside(SOUND)):
-                if request.force:
-                    entry.path.unlink(missing_ok=True)
-                stage.readers.restrict(entry.path)
+        prepare_entries(self._stages, request.force)
         build_here(self.needed_stages())
         request.with_repairs(lambda: self._publish(readers), self._stages)
         self.folder.restrict(readers)
@@ -80,10 +76,7 @@ class VideoWork:
         corrections = self._stored.cut.corrections_of(replaced)
         if replaced == self._source.content or not corrections or self._request.reset:
             return None
-        return (
-            f"{self._name!r} has new content, so its corrections ({corrections}) were set aside. "
-            "They apply again if the earlier video comes back."
-        )
+        return set_aside_notice(self._name, corrections)
 
     def subtitle_notices(self) -> list[str]:
         """Asked after `make`."""
@@ -118,7 +111,8 @@ class VideoWork:
             cut = replace(self._stored.cut, corrections=self._corrections)
         else:
             cut = Cut.of(self._source.content, self._chooser.load(), self._corrections)
-        return self._sources.load(cut, list(self._keys))
+        summary = self._sources.load(cut, list(self._keys))
+        return replace(summary, short_side=self._request.short_side)
 
     def _identify(self) -> Source:
         """A receipt may already know the file's hash, even when the cache does not."""
@@ -149,12 +143,8 @@ class VideoWork:
     @cached_property
     def _corrections(self) -> dict[str, Corrections]:
         """By source: the stored ones, with those of this run on top."""
-        stored = Cut() if self._request.reset else self._stored.cut
-        current = stored.corrections_of(self._source.content).updated(
-            self._request.given_corrections
-        )
-        by_source = {**stored.corrections, self._source.content: current}
-        return {source: made for source, made in by_source.items() if made}
+        given = {self._source.content: self._request.given_corrections}
+        return self._stored.cut.corrections_after(given, self._request.reset)
 
     @property
     def _current_corrections(self) -> Corrections:
@@ -185,7 +175,7 @@ class VideoWork:
             return []
         if stored.key != self._key_of_cut(stored.cut.corrections_of(self._source.content)):
             return []
-        return [(piece.start_seconds, piece.end_seconds) for piece in stored.cut.pieces]
+        return stored.cut.spans_of(self._source.content)
 
     @property
     def _reuses_pieces(self) -> bool:
@@ -204,6 +194,8 @@ class VideoWork:
                 has_player = kind.plays_video and "summary.mp4" in names
                 basis = self._cut_key if kind.reads_cut else self._sources.scores.entry.key
                 keys[name] = make_key(kind.version, basis, path, has_player)
+                if kind.is_video and self._request.short_side:
+                    keys[name] = make_key(keys[name], self._request.short_side)
         return keys
 
     @cached_property
@@ -228,15 +220,38 @@ class VideoWork:
         return [self._chooser, *stages_in(self._sources)]
 
 
+def prepare_entries(stages: list[Stage[Any]], force: bool) -> None:
+    """Makes their cached results as private as the sources now are, or removes them if forced."""
+    for stage in stages_behind(stages):
+        readers = stage.readers
+        for entry in (stage.entry, stage.entry.beside(PICTURES), stage.entry.beside(SOUND)):
+            if force:
+                entry.path.unlink(missing_ok=True)
+            readers.restrict(entry.path)
+
+
 def lasting_notices(name: str, folder: Path) -> list[str]:
     """What a person did to a finished result, which each run that handles it should mention."""
-    receipt: Receipt = read_receipt(folder)
-    notices = [
+    source = read_receipt(folder).source
+    made = source and read_cut(folder).cut.corrections_of(source.content)
+    return [*([correction_notice(name, made)] if made else []), *edit_notices(folder)]
+
+
+def correction_notice(name: str, made: Corrections) -> str:
+    what = "the shots of its earlier summary" if made.is_inherited else "your corrections"
+    return f"{name!r} follows {what}: {made}. Use --reset to forget them."
+
+
+def set_aside_notice(name: str, made: Corrections) -> str:
+    return (
+        f"{name!r} has new content, so its corrections ({made}) were set aside. "
+        "They apply again if the earlier video comes back."
+    )
+
+
+def edit_notices(folder: Path) -> list[str]:
+    return [
         f"Kept {str(folder / file)!r}, which was edited by hand. Delete it to get a new one."
-        for file in receipt.edited
+        for file in read_receipt(folder).edited
         if (folder / file).exists()
     ]
-    if receipt.source and (made := read_cut(folder).cut.corrections_of(receipt.source.content)):
-        what = "the shots of its earlier summary" if made.is_inherited else "your corrections"
-        notices.insert(0, f"{name!r} follows {what}: {made}. Use --reset to forget them.")
-    return notices

@@ -12,6 +12,7 @@ import pytest
 from tests.support import ffmpeg
 from videograph.pipeline.exports import timelines
 from videograph.pipeline.exports.chapters import chapter_edges
+from videograph.pipeline.exports.excerpts import Excerpt
 from videograph.pipeline.media.probe import probe
 from videograph.pipeline.progress import no_progress
 
@@ -37,12 +38,10 @@ def test_cuts_match_to_the_frame(tmp_path, rate, timecode, first, edl_rate):
     inputs = ("-f", "lavfi", "-i", f"color=s=64x36:r={rate}", "-f", "lavfi", "-i", "anullsrc")
     label = ("-timecode", timecode) if timecode else ()
     ffmpeg(*inputs, "-t", 1, "-c:v", "mjpeg", *label, f"file:{source}")
-    summary = SimpleNamespace(
-        source=source,
-        info=probe(source),
-        timeline=SimpleNamespace(duration_seconds=float(20_000 / rate)),
-        shots=[(float(start / rate), float(stop / rate), 1) for start, stop in SPANS],
-    )
+    timeline = SimpleNamespace(duration_seconds=float(20_000 / rate))
+    spans = [(float(start / rate), float(stop / rate)) for start, stop in SPANS]
+    excerpt = Excerpt(source, probe(source), timeline, spans)
+    summary = SimpleNamespace(title=f"Summary of {NAME}", excerpts=[excerpt])
     for kind in ("otio", "edl", "fcpxml"):
         getattr(timelines, f"write_{kind}")(summary, tmp_path / f"cut.{kind}", no_progress)
     expected = [(first + start, stop - start) for start, stop in SPANS]
@@ -77,12 +76,8 @@ def test_cuts_match_to_the_frame(tmp_path, rate, timecode, first, edl_rate):
 
 
 def written(source, kind, shots):
-    summary = SimpleNamespace(
-        source=source,
-        info=probe(source),
-        timeline=SimpleNamespace(duration_seconds=shots[-1][1]),
-        shots=[(*shot, 1) for shot in shots],
-    )
+    timeline = SimpleNamespace(duration_seconds=shots[-1][1])
+    summary = SimpleNamespace(title="A", excerpts=[Excerpt(source, probe(source), timeline, shots)])
     getattr(timelines, f"write_{kind}")(summary, source.with_suffix(f".{kind}"), no_progress)
     return source.with_suffix(f".{kind}")
 

@@ -81,7 +81,7 @@ def test_ctrl_c_leaves_no_traceback_and_no_partial_files(folder, videos, command
     assert not leftovers() and not list(Path().glob("summaries/*.summary"))
 
 
-@pytest.mark.parametrize("command", ["summarize", "find"])
+@pytest.mark.parametrize("command", ["summarize", "reel", "find"])
 def test_the_api_takes_and_documents_every_flag(command):
     flags = set(re.findall(r"^  --([a-z-]+)", run("videograph", command, "--help").stdout, re.M))
     function = getattr(videograph, command)

@@ -1,0 +1,1 @@
+"""Choosing one cut from many clips."""
