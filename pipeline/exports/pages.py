@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from videograph.data.records.video import SAMPLES_PER_SECOND
+from videograph.data.records.video import SAMPLES_PER_SECOND, sample_times
 from videograph.data.times import format_time
 from videograph.pipeline.exports import document, stills
 from videograph.pipeline.exports.chapters import chapters_of
@@ -18,10 +18,11 @@ from videograph.pipeline.exports.summary import Summary
 from videograph.pipeline.progress import Progress
 from videograph.pipeline.search.moments import MATCH_THRESHOLD
 
-VERSION = 2
+VERSION = 3
 MARK = '<meta name="generator" content="VideoGraph">'
 _CURVE_POINTS = 800
 _OBJECTS_SHOWN = 5
+_HELD_SECONDS = 2.0  # a sentence's score is drawn this far into the pause after it
 _SENTENCES_A_PARAGRAPH = 6
 
 
@@ -39,7 +40,8 @@ def write_report(summary: Summary, target: Path, progress: Progress) -> None:
         shots=shots,
         spans=[[shot["start"], shot["end"]] for shot in shots],
         matches=[match for match in matches if match[2] >= MATCH_THRESHOLD],
-        curve=_curve(summary.scores.values),
+        curve=_curve(_importance(summary)),
+        is_talk=summary.talk is not None,
         has_video=bool(shots) and "summary.mp4" in summary.formats,
         chapters=_transcript_by_chapter(summary, content["speech"]),
         subtitles=[
@@ -102,6 +104,16 @@ def _worth_showing(
     best = {thing["name"]: thing for thing in reversed(objects)}
     shown = [best[name] for name in likely if name in best][:_OBJECTS_SHOWN]
     return sorted(shown, key=lambda thing: thing["dominance"])
+
+
+def _importance(summary: Summary) -> np.ndarray:
+    """For each sample. In a talk it is that of the latest sentence, which the picks follow."""
+    if not summary.talk:
+        return summary.scores.values
+    times = sample_times(len(summary.scores.values))
+    latest = np.searchsorted(summary.transcript.start_seconds, times, "right") - 1
+    is_spoken = (latest >= 0) & (times < summary.transcript.end_seconds[latest] + _HELD_SECONDS)
+    return np.where(is_spoken, summary.talk.values[latest], 0)
 
 
 def _curve(values: np.ndarray) -> str:
