@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from torch import nn
 
 SHIPPED_TALKS = SHIPPED / "talks.safetensors"
-CUE_COUNT, BASELINE_CUE_COUNT, QUERY_CUE_COUNT = 25, 8, 5
+CUE_COUNT, BASELINE_CUE_COUNT, QUERY_CUE_COUNT = 25, 8, 8
 # The logistic regressions that a checkpoint holds, with their number of inputs.
 REGRESSIONS = {
     "pick_weights": CUE_COUNT + SENTENCE_WIDTH,

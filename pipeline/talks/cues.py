@@ -12,6 +12,7 @@ import numpy as np
 from videograph.data.records.speech import Transcript
 from videograph.models.videograph.inputs import smooth
 from videograph.pipeline.talks.reading import Reading, pauses_before
+from videograph.pipeline.talks.terms import mentions
 
 _NEAR, _FAR = 2.0, 8.0  # sentences: the deviations of two neighbourhoods
 _RECENT = 10  # sentences within which a term is still fresh in the mind
@@ -61,11 +62,19 @@ def sentence_cues(
     return cues | _term_cues(reading)
 
 
-def query_cues(reading: Reading, query: np.ndarray, pick_logits: np.ndarray) -> np.ndarray:
-    """(S, 5): a sentence's worth, and how near it and its neighbours are to the query."""
-    cosines = reading.vectors @ query
-    neighbourhoods = [standardize(smooth(cosines, reach)) for reach in (_NEAR, _FAR)]
-    return np.column_stack([pick_logits, 5 * cosines, standardize(cosines), *neighbourhoods])
+def query_cues(
+    reading: Reading, query: str, query_vector: np.ndarray, pick_logits: np.ndarray
+) -> np.ndarray:
+    """(S, 8): a sentence's worth, and how it and its neighbours match in meaning and in terms."""
+    cosines = reading.vectors @ query_vector
+    rows = [dict.fromkeys(terms) for terms in reading.terms_of_sentence]
+    uses = Counter(term for row in rows for term in row)
+    rarity = {term: np.log(len(rows) / uses[term]) for term in uses if mentions(query, term)}
+    shared = np.log1p([sum(rarity.get(term, 0) for term in row) for row in rows])
+    columns = [pick_logits, 5 * cosines, standardize(cosines), shared]
+    for reach in (_NEAR, _FAR):
+        columns += [standardize(smooth(cosines, reach)), smooth(shared, reach)]
+    return np.column_stack(columns)
 
 
 def centred_vectors(reading: Reading) -> np.ndarray:

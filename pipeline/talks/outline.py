@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from videograph.data.records.speech import SentenceScores
-from videograph.pipeline.talks.terms import UNSPACED
+from videograph.pipeline.talks.terms import UNSPACED, mentions
 
 _TITLE_TERMS = 3
 _LEANING_DISCOUNT = 0.6  # of its value, for a key sentence that needs the one before it
@@ -71,12 +71,6 @@ def _best(merits: Mapping[str, float], count: int) -> list[str]:
     for term in sorted(merits, key=merits.__getitem__, reverse=True):
         if len(chosen) == count:
             break
-        if not any(_overlap(term.lower(), other.lower()) for other in chosen):
+        if not any(mentions(term, other) or mentions(other, term) for other in chosen):
             chosen.append(term)
     return chosen
-
-
-def _overlap(term: str, other: str) -> bool:
-    if UNSPACED.match(term):
-        return term in other or other in term
-    return any(f" {a}" in f" {b}" for a, b in ((term, other), (other, term)))

@@ -22,6 +22,8 @@ _MIN_BLOCK_SECONDS = 10.0
 
 @dataclass(frozen=True)
 class PartSettings:
+    """Checked against people's chapter marks: see docs/benchmarks.md."""
+
     parts_per_root_minute: float = 1.2  # 4 parts in 10 minutes, 9 in an hour, and 19 in four
     prior_uses: float = 0.3  # that a part is credited with for each term, before it is read
     evenness: float = 3.0  # nats lost by a part of e times, or 1/e of, the mean length

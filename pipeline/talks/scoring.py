@@ -19,7 +19,7 @@ from videograph.pipeline.talks.leaning import find_leaning
 from videograph.pipeline.talks.parts import find_parts
 from videograph.pipeline.talks.reading import Reading, pauses_before, read_talk
 
-VERSION = 1
+VERSION = 2
 _VECTOR_GAIN = 3.0  # of a sentence's vector against its cues, as the network takes them
 
 
@@ -55,7 +55,7 @@ def score_sentences(
     inputs = talk_inputs(transcript, reading, guide)
     logits = pick_logits(inputs, regressions["pick_weights"], run, config)
     if query:
-        query_cues = cues.query_cues(reading, encoder.encode([query])[0], logits)
+        query_cues = cues.query_cues(reading, query, encoder.encode([query])[0], logits)
         logits = regress(query_cues, regressions["query_weights"])
     return with_values(describe_talk(transcript, reading), logits)
 

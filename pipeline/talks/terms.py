@@ -20,6 +20,7 @@ UNSPACED = regex.compile(f"[{_UNSPACED_SCRIPTS}]+")  # writing that puts no spac
 _LETTER = rf"[[\p{{L}}\p{{M}}\d]--[{_UNSPACED_SCRIPTS}]]"
 _TOKEN = regex.compile(rf"(?V1){UNSPACED.pattern}|{_LETTER}+(?:['-]{_LETTER}+)*|\S")
 _CLITIC = re.compile(r"^(?:[cdjlmnst]|qu|dell|all)'|'(?:s|m|d|re|ve|ll)$", re.IGNORECASE)
+_JOINED_PRONOUN = re.compile(r"-[a-z]{1,2}$")  # "est-ce", "faut-il", "chama-se"
 
 _ENGLISH_SHARE = 0.45  # English speech has about 0.8 of its words in the everyday list
 # A word this close to an everyday English word is taken to mean it. The encoder puts the words
@@ -48,6 +49,14 @@ def find_terms(sentences: Sequence[str], encoder: SentenceEncoder) -> Terms:
     return Terms(rows, weights, np.array(word_counts))
 
 
+def mentions(text: str, term: str) -> bool:
+    """Whether a word of the text starts with the term, so that a plural counts too."""
+    text, term = text.lower(), term.lower()
+    if term not in text:
+        return False
+    return bool(UNSPACED.match(term) or re.search(rf"\b{re.escape(term)}", text))
+
+
 def _tokens(sentence: str, encoder: SentenceEncoder) -> list[str]:
     """Words and punctuation. Where writing has no spaces, the encoder's pieces stand for words."""
     tokens: list[str] = []
@@ -67,7 +76,7 @@ def _content_words(counts: Counter[str], encoder: SentenceEncoder) -> set[str]:
     ]
     if sum(counts[word] for word in everyday) >= _ENGLISH_SHARE * counts.total():
         return set(words)
-    words = words[:_MAX_TRANSLATED]
+    words = [word for word in words if not _JOINED_PRONOUN.search(word)][:_MAX_TRANSLATED]
     closest = (encoder.encode(words) @ _everyday_vectors(encoder).T).max(axis=1)
     rarities, cosines = zip(*_TRANSLATION_COSINE_BY_NATS.items(), strict=True)
     limits = np.interp(list(map(encoder.rarity, words)), rarities, cosines)

@@ -83,6 +83,7 @@ def test_a_title_lifts_its_subject(sentences):
         (
             "Alors nous allons parler de la photosynthèse.|La photosynthèse est dans les feuilles."
             "|Donc les feuilles sont vraiment très vertes.|C'est aussi pour la chlorophylle."
+            "|Est-ce vrai ?|Est-ce tout ?|Est-ce bon ?"
             "|Et nous avons donc de la chlorophylle dans les feuilles.",
             {"photosynthèse", "feuilles", "chlorophylle"},
         ),

@@ -67,10 +67,13 @@ def _fit_queries(examples: Sequence[TalkExample], pick_weights: np.ndarray) -> n
     rows, targets, weights = [], [], []
     for example in examples:
         logits = regress(linear_inputs(example.inputs), pick_weights)
-        for (_, answer), vector in zip(example.talk.queries, example.query_vectors, strict=True):
-            rows.append(query_cues(example.reading, vector, logits))
+        for (query, answer), vector in zip(
+            example.talk.queries, example.query_vectors, strict=True
+        ):
+            rows.append(query_cues(example.reading, query, vector, logits))
             targets.append(answer.shares_of(example.talk.transcript))
-            weights.append(example.weights)
+            # Queries count alike, though a broad one has many more sentences that answer it.
+            weights.append(example.weights / (targets[-1] @ example.weights + 1))
     return fit_logistic(
         np.vstack(rows), np.concatenate(targets), np.concatenate(weights), _QUERY_PENALTY
     )

@@ -18,7 +18,7 @@ from videograph.pipeline.research.talks.regressions import fit_regressions
 from videograph.pipeline.research.talks.settings import TalkRecipe
 from videograph.pipeline.talks.scoring import linear_inputs, regress, sigmoid
 
-_LEVELLING_STEPS = 10
+_LEVELLING_STEPS = 10  # each closes over half of the gap, at the usual rates of picking
 
 
 def train(
