@@ -81,7 +81,7 @@ def idle(folder: Path) -> None:
     command = _summarize(folder)
     measure([*command, "--include", names[0]])
     for name in names[1:]:
-        old, new = (folder / "work" / "out" / f"{own}.summary" for own in (names[0], name))
+        old, new = (folder / "work" / "out" / f"{video}.summary" for video in (names[0], name))
         shutil.copytree(old, new, copy_function=os.link)
     plan = subprocess.check_output([*map(str, command), "--dry-run"], text=True).strip()
     print(f"{plan}\nwriting the index:{measure(command)}\nnothing to do:{measure(command)}")

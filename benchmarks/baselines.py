@@ -66,7 +66,7 @@ def googlenet(videos: list[Path], out: Path) -> None:
 
 
 def plain(videos: list[Path], out: Path) -> None:
-    """Our own analysis, done plainly: decord, then both encoders in fp32 torch on every sample.
+    """The analysis done plainly: decord, then CLIP and OWL-ViT in fp32 torch on every sample.
 
     It stops before scoring and export, so its time is a lower bound.
     """
@@ -75,11 +75,13 @@ def plain(videos: list[Path], out: Path) -> None:
 
         from videograph.models.runtime.backend import Backend
         from videograph.models.runtime.torch_runner import TorchRunner
-        from videograph.pipeline.vision.encoders import clip_on, detector_on
+        from videograph.pipeline.vision.encoders import clip_on, owlvit_on
 
         backend = Backend("cpu", "fp32")
+        clip, detector = clip_on(backend), owlvit_on(backend)
         encoders = [
-            (e.side, e.build(e.source.download())) for e in (clip_on(backend), detector_on(backend))
+            (clip.spec.side, clip.picture_tower(clip.source.download())),
+            (detector.side, detector.build(detector.source.download())),
         ]
         import decord
     for video in videos:
@@ -90,7 +92,7 @@ def plain(videos: list[Path], out: Path) -> None:
         for name, (side, module) in zip(("CLIP", "Detector"), encoders, strict=True):
             with stage(name, video == videos[-1]):
                 pictures = np.stack(
-                    [np.asarray(Image.fromarray(own).resize((side, side))) for own in frames]
+                    [np.asarray(Image.fromarray(frame).resize((side, side))) for frame in frames]
                 )
                 for start in range(0, len(pictures), 16):
                     TorchRunner(module, backend)(pictures[start : start + 16])
@@ -102,10 +104,10 @@ def lighthouse(videos: list[Path], out: Path) -> None:
         import open_clip
         import torch
 
-        from videograph.models.embedding.clip import Clip
+        from videograph.models.embedding.specs import CLIP_VIT_B32
 
         torch.set_grad_enabled(False)
-        model = open_clip.create_model(f"local-dir:{Clip.source.download()}").eval()
+        model = open_clip.create_model(f"local-dir:{CLIP_VIT_B32.source.download()}").eval()
     for video in videos:
         with stage("Decoding", video == videos[-1]):
             crop = "fps=0.5,scale=224:224:force_original_aspect_ratio=increase,crop=224:224"

@@ -12,18 +12,19 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from benchmarks.timing import processor
 from videograph.data.cache.entries import Entry
 from videograph.data.cache.pictures import read_pictures
 from videograph.data.records.video import Timeline
-from videograph.models.detection.detector import Detector
-from videograph.models.embedding.clip import Clip
+from videograph.models.detection.owlvit import OwlVitDetector
 from videograph.models.runtime.backend import Backend
+from videograph.models.runtime.encoder import Encoder
 from videograph.models.runtime.torch_runner import TorchRunner
 from videograph.models.videograph.checkpoint import SummaryCheckpoint, shipped_path
 from videograph.models.videograph.inputs import VideoInputs, score_video
 from videograph.pipeline.media.frames import sample_frames
 from videograph.pipeline.media.probe import probe
-from videograph.pipeline.vision.encoders import backend_for, clip_on, detector_on
+from videograph.pipeline.vision.encoders import backend_for, detector_on, owlvit_on
 
 _GRAPH_FRAMES = 320
 
@@ -37,19 +38,20 @@ def best_milliseconds(work: Callable[[], object], runs: int = 3) -> float:
     return min(once() for _ in range(runs))
 
 
-def time_encoder(encoder: Clip | Detector, frames: Entry) -> float:
+def time_encoder(encoder: Encoder, frames: Entry) -> None:
+    """The cosine is with fp32: of the frames' vectors, or else of the regions' features."""
     count = 16 if encoder.backend.device == "cpu" else encoder.batch_size
     samples = np.linspace(0, frames.load(Timeline).sample_count - 1, count).astype(int)
     pictures = np.stack(list(read_pictures(frames, samples, encoder.side)))
     encoder.prepare()
     module = encoder.build(encoder.source.download())
     plain = TorchRunner(module, Backend(encoder.backend.device, "fp32"))
-    cosine = (encoder.run(pictures)[-1] * plain(pictures)[-1]).sum(axis=-1).mean()
+    output = -1 if isinstance(encoder, OwlVitDetector) else 0
+    cosine = (encoder.run(pictures)[output] * plain(pictures)[output]).sum(axis=-1).mean()
     ours, theirs = (
         best_milliseconds(partial(run, pictures)) / count for run in (encoder.encode, plain)
     )
     print(f"{encoder.name}: {ours:.2f} ms a frame, torch fp32 {theirs:.2f}, cosine {cosine:.4f}")
-    return ours
 
 
 def time_graph(backend: Backend) -> None:
@@ -71,13 +73,13 @@ def main() -> None:
     parser.add_argument("video", type=Path)
     parser.add_argument("--precision", default="auto")
     flags = parser.parse_args()
-    print(backend := backend_for("auto", flags.precision))
+    print(processor(), backend := backend_for("auto", flags.precision))
     with TemporaryDirectory() as scratch:
         frames = Entry(Path(scratch), "frames", "benchmark")
         with frames.writing() as writer:
-            sample_frames(flags.video, probe(flags.video), (Detector.side, Detector.side), writer)
-        both = time_encoder(clip_on(backend), frames) + time_encoder(detector_on(backend), frames)
-    print(f"Both encoders: {1000 / both:.1f} frames a second")
+            sample_frames(flags.video, probe(flags.video), (OwlVitDetector.side,) * 2, writer)
+        for encoder in (detector_on(backend), owlvit_on(backend)):
+            time_encoder(encoder, frames)
     time_graph(backend)
 
 

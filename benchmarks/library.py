@@ -44,7 +44,7 @@ def searchable(task: EmbedGlances) -> EmbeddedVideo:
 
 def speed(real: Sequence[EmbedGlances], hours: int, minutes: int) -> None:
     """The files are stand-ins. Their cache entries are the real videos', shuffled and joined."""
-    footage = [searchable(own).clips(1).features for own in real]
+    footage = [searchable(task).clips(1).features for task in real]
     info, random = probe(Path(real[0].video)), np.random.default_rng(0)
     with TemporaryDirectory() as scratch:
         videos, cache = Path(scratch, "videos"), Path(scratch, "cache")

@@ -42,8 +42,8 @@ def main() -> None:
             inside = (ends - np.maximum(chosen.start_seconds, windows[:, :1])).clip(min=0).sum()
             rows.setdefault(name, []).append((inside, chosen.duration_seconds, len(windows) > 0))
     print("| | time inside | present, given a summary | absent, given none |\n|---|---|---|---|")
-    for name, own in rows.items():
-        inside, seconds, marks = np.array(own).T
+    for name, results in rows.items():
+        inside, seconds, marks = np.array(results).T
         present = marks > 0
         shares = (
             inside.sum() / seconds[present].sum(),

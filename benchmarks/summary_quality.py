@@ -32,11 +32,15 @@ def main() -> None:
     parser.add_argument("data")
     parser.add_argument("splits")
     parser.add_argument("--seeds", default="3")
+    parser.add_argument("--detector", default="auto")
     flags = parser.parse_args()
     command = [str(Path(sys.executable).with_name("videograph")), "evaluate", "summary"]
     command += ["--data", flags.data, "--splits", flags.splits, "--seeds", flags.seeds]
+    command += ["--detector", flags.detector]
     print("| | tau | rho | F |\n|---|---|---|---|")
     for row, extra in ROWS.items():
+        if flags.detector != "auto":  # the stored scores are the default's
+            extra = [flag for flag in extra if flag not in ("--scores", str(OUT_OF_FOLD))]
         with tempfile.TemporaryDirectory() as scratch:
             report = Path(scratch, "report.json")
             subprocess.run([*command, *extra, "--report", report], check=True, stdout=sys.stderr)

@@ -82,7 +82,9 @@ class AnalysisOptions(CacheOptions, total=False):
 
 class DetectorOptions(TypedDict, total=False):
     regions: Annotated[Count, Setting("objects kept in each frame, up to 36", "N", 16)]
-    detector: Annotated[Text, Setting("owlvit, or bottom-up with detectron2", default="owlvit")]
+    detector: Annotated[
+        Text, Setting("auto (the checkpoint's), patches, owlvit or bottom-up", default="auto")
+    ]
     detector_weights: Annotated[FilePath, Setting("bottom-up's checkpoint", "FILE")]
     detector_classes: Annotated[FilePath, Setting("its class names, one on each line", "FILE")]
     detector_config: Annotated[FilePath, Setting("a detectron2 C4 config for it", "FILE")]

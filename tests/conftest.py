@@ -34,10 +34,8 @@ def story(tmp_path_factory):
 @pytest.fixture(scope="session")
 def encoders():
     backend = backend_for("auto", "auto")
-    pair = clip_on(backend), detector_on(backend)
-    for encoder in pair:
-        encoder.prepare()
-    return pair
+    detector_on(backend).prepare()
+    return clip_on(backend), detector_on(backend)
 
 
 @pytest.fixture

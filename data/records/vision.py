@@ -30,13 +30,23 @@ class Regions:
 
 @dataclass(frozen=True)
 class FrameEmbeddings:
-    """CLIP's unit vectors. Samples that did not change share a row."""
+    """CLIP's unit vectors. A sample that was not embedded shares a neighbour's row."""
 
     row_of_sample: np.ndarray  # (T,)
     rows: np.ndarray
 
     def per_sample(self) -> np.ndarray:
         return self.rows[self.row_of_sample].astype(np.float32)
+
+
+@dataclass(frozen=True)
+class DescribedFrames(FrameEmbeddings):
+    """With each row, the regions that the patch detector found in it, as in `Regions`."""
+
+    boxes: np.ndarray
+    confidences: np.ndarray
+    labels: np.ndarray
+    features: np.ndarray
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The paper's detector, behind the interface of the default one. detectron2 is optional."""
+"""The paper's detector, behind the interface of the others. detectron2 is optional."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from videograph.models.detection.detector import MAX_REGIONS
+from videograph.models.detection.regions import MAX_REGIONS
 from videograph.models.errors import ModelError
 from videograph.models.runtime.backend import Backend
 from videograph.models.runtime.store import quiet_libraries
@@ -27,6 +27,7 @@ def require_detectron2() -> None:
 
 class BottomUpDetector:
     feature_width = 2048
+    sure_confidence = 0.1  # from here on, a sighting counts in full towards a keyword
     side = 0  # it takes frames in their own shape, at `picture_size`
 
     def __init__(

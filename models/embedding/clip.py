@@ -1,4 +1,4 @@
-"""CLIP ViT-B/32: one vector for a frame, and one for a text."""
+"""An encoder of CLIP's kind: one vector for a frame, and one for a text."""
 
 import shutil
 from collections import defaultdict
@@ -9,45 +9,31 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from videograph.models.embedding.specs import EncoderSpec
 from videograph.models.runtime.backend import Backend
-from videograph.models.runtime.encoder import Encoder
 from videograph.models.runtime.networks import Network, Runner
-from videograph.models.runtime.store import HubModel, artifact_folder, make_once
+from videograph.models.runtime.store import artifact_folder, make_once
 
 if TYPE_CHECKING:
     from torch import nn
 
-_WORD_PROMPT = "a photo of a {}"
-_MAX_TOKENS = 75  # between the start and end tokens
+_TEXTS_AT_ONCE = 32
 
 
-class Clip(Encoder):
-    name = "clip"
-    source = HubModel(
-        "timm/vit_base_patch32_clip_224.openai",
-        "a6f597a30f7b82c51704746581f9a4e41421e878",
-        ("open_clip_config.json", "tokenizer.json", "open_clip_model.safetensors"),
-    )
-    side = 224
+class Clip:
+    """The text side, and the torch module of the picture side, which `PatchDetector` runs.
 
-    def __init__(self, backend: Backend, vocabulary: Sequence[str]) -> None:
-        super().__init__(backend)
-        self._vocabulary = tuple(vocabulary)
+    Making one is free: nothing is downloaded, imported or loaded until it is needed.
+    """
 
-    def is_prepared(self) -> bool:
-        return super().is_prepared() and self._words_folder(self._vocabulary).exists()
+    def __init__(self, spec: EncoderSpec, backend: Backend) -> None:
+        self.spec, self.backend = spec, backend
+        self.source, self.identity = spec.source, spec.identity
 
-    def prepare(self) -> None:
-        super().prepare()
-        self.name_vectors(self._vocabulary)
-
-    def build(self, folder: Path) -> "nn.Module":
+    def picture_tower(self, folder: Path) -> "nn.Module":
         from videograph.models.embedding.clip_towers import PictureTower
 
-        return PictureTower(folder, ())
-
-    def encode(self, pictures: np.ndarray) -> dict[str, np.ndarray]:
-        return {"rows": self.run(pictures)[0].astype(np.float16)}
+        return PictureTower(folder, self.spec.patch_layers)
 
     def encode_texts(self, texts: Sequence[str]) -> np.ndarray:
         return self.encode_tokens(texts)[0]
@@ -55,20 +41,21 @@ class Clip(Encoder):
     def encode_tokens(self, texts: Sequence[str]) -> tuple[np.ndarray, list[np.ndarray]]:
         """Gives a unit vector for each text, and (tokens, C) unit states for each text's tokens.
 
-        A text past CLIP's 77 tokens is read in parts, whose vectors are averaged.
+        A text past the encoder's most tokens is read in parts, whose vectors are averaged.
         """
         run, by_length = self._run_text, defaultdict(list)  # it loads while the tokenizer does
         for index, encoding in enumerate(self._tokenizer.encode_batch(list(texts))):
             start, *tokens, end = encoding.ids
-            for part in np.array_split(np.array(tokens, np.int64), len(tokens) // _MAX_TOKENS + 1):
+            part_count = len(tokens) // self.spec.max_tokens + 1
+            for part in np.array_split(np.array(tokens, np.int64), part_count):
                 by_length[len(part)].append((index, np.r_[start, part, end]))
         totals: list[Any] = [0] * len(texts)
         states: list[list[np.ndarray]] = [[] for _ in texts]
         for _, group in sorted(by_length.items(), reverse=True):  # a text's longer parts come first
             indices, parts = zip(*group, strict=True)
-            for index, vector, own in zip(indices, *run(np.stack(parts)), strict=True):
+            for index, vector, token_states in zip(indices, *run(np.stack(parts)), strict=True):
                 totals[index] += vector
-                states[index].append(own.astype(np.float16))
+                states[index].append(token_states.astype(np.float16))
         vectors = np.stack(totals) / np.linalg.norm(totals, axis=1, keepdims=True)
         return vectors, list(map(np.concatenate, states))
 
@@ -76,13 +63,13 @@ class Clip(Encoder):
         """Unit vectors for a detector's names, which go through the text encoder only once."""
 
         def fill(folder: Path) -> None:
-            prompts = [_WORD_PROMPT.format(name) for name in names]
+            prompts = [self.spec.name_prompt.format(name) for name in names]
             np.save(folder / "table.npy", self.encode_texts(prompts))
 
-        return np.load(make_once(self._words_folder(names), fill) / "table.npy")
+        return np.load(make_once(self.names_folder(names), fill) / "table.npy")
 
-    def _words_folder(self, names: Sequence[str]) -> Path:
-        return artifact_folder("words", self.source.identity, _WORD_PROMPT, tuple(names))
+    def names_folder(self, names: Sequence[str]) -> Path:
+        return artifact_folder("words", self.source.identity, self.spec.name_prompt, tuple(names))
 
     @cached_property
     def _tokenizer(self) -> Any:
@@ -103,5 +90,6 @@ class Clip(Encoder):
 
             return TextTower(folder)
 
-        network = Network("clip-tokens", self.source.identity, build, [("int64", (-1,))], 32)
+        name, inputs = f"{self.spec.name}-tokens", [("int64", (-1,))]
+        network = Network(name, self.source.identity, build, inputs, _TEXTS_AT_ONCE)
         return network.load(Backend(self.backend.device, "fp32"))

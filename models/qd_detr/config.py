@@ -27,6 +27,11 @@ class MomentConfig:
     # The rest is not in the paper.
     similarity_inputs: bool = True  # CLIP's similarities and the shot changes, for raw features
     proposals: bool = True  # the anchors are the best of all spans, and not constants
+    # The `SimilarityScale` of the encoder that it was trained on. A default is also what a
+    # checkpoint means if it lacks that field.
+    match_cosine: float = 0.23
+    match_spread: float = 0.04
+    picture_distance: float = 0.2
     # Calibration: a moment's log-odds gain this much of its best clip's match, then are mapped.
     evidence_weight: float = 0.0
     score_scale: float = 1.0
@@ -40,6 +45,9 @@ class MomentConfig:
                 min(self.heads, self.width) > 0 and self.width % 4 == self.width % self.heads == 0
             ),
             "queries is 1 to 100": 1 <= self.queries <= 100,
+            "match_spread and picture_distance are above 0": (
+                min(self.match_spread, self.picture_distance) > 0
+            ),
             "each dropout is below 1": max(self.input_dropout, self.dropout) < 1,
             "similarity_inputs is false unless video and text have CLIP's features alone": (
                 not self.similarity_inputs or self.video_width == self.text_width

@@ -110,18 +110,18 @@ class QDDetr(nn.Module):
         self, rows: Tensor, positions: Tensor, mask: Tensor, text: Tensor, text_mask: Tensor
     ) -> tuple[Tensor, Tensor]:
         """Gives the saliency token's state (B, width) and the clips' (B, L, width)."""
-        length, own_layers = rows.shape[1], list(self.encoder_layers)
+        length, self_attention_layers = rows.shape[1], list(self.encoder_layers)
         if self.config.cross_attention:
             for layer in self.cross_layers:
                 rows = layer(rows, positions, text_mask, text)
         else:  # the words join the clips, and every layer attends to both
             rows, mask = torch.cat([rows, text], dim=1), torch.cat([mask, text_mask], dim=1)
             positions = torch.cat([positions, torch.zeros_like(text)], dim=1)
-            own_layers = [*self.cross_layers, *own_layers]
+            self_attention_layers = [*self.cross_layers, *self_attention_layers]
         blank = torch.zeros_like(rows[:, :1])
         rows = torch.cat([blank + self.token, rows], dim=1)
         positions = torch.cat([blank + self.token_position, positions], dim=1)
         mask = torch.cat([torch.ones_like(mask[:, :1]), mask], dim=1)
-        for layer in own_layers:
+        for layer in self_attention_layers:
             rows = layer(rows, positions, mask)
         return rows[:, 0], rows[:, 1 : length + 1]

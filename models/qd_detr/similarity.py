@@ -15,12 +15,16 @@ BANK_SIZE = 256
 _MEASURES = 5
 _CHANGES = 10
 _RANK = 16
-_OUTSIDE = -1e4
+_OUTSIDE = -1e4  # stands for a cosine with padding
+_LOOKALIKE_SHARPNESS = (2, 6)  # for each usual distance between pictures
+_BANK_SOFTNESS = 0.5  # in match spreads: how near the best of a bank the others must be to count
+_BANK_LEAD = 3.0  # in match spreads: how far a bank's best match usually leads
 
 
 class SimilarityInputs(nn.Module):
     def __init__(self, config: MomentConfig) -> None:
         super().__init__()
+        self.config = config
         features, width = config.video_width, config.width
         # Cluster centres of the training clips and queries. Some pictures match any sentence, and
         # some sentences any picture; comparing with the banks takes that out.
@@ -45,8 +49,13 @@ class SimilarityInputs(nn.Module):
 
         mean = (measures * weights).sum(dim=1, keepdim=True) / weights.sum(dim=1, keepdim=True)
         best = torch.where(mask[..., None], measures, _OUTSIDE).amax(dim=1, keepdim=True)
-        shared = [(sharpness * likeness).softmax(dim=-1) @ measures for sharpness in (10, 30)]
-        inputs = [measures, measures - mean, measures - best, *shared, content, _changes(likeness)]
+        distance = self.config.picture_distance
+        shared = [
+            (sharpness / distance * likeness).softmax(dim=-1) @ measures
+            for sharpness in _LOOKALIKE_SHARPNESS
+        ]
+        changes = _changes(likeness, distance)
+        inputs = [measures, measures - mean, measures - best, *shared, content, changes]
         rows = self.embed(torch.cat([*inputs, cuts[..., None], times], dim=-1))
         for convolution in self.convolutions:
             rows = rows + convolution((functional.gelu(rows) * weights).transpose(1, 2)).transpose(
@@ -56,30 +65,32 @@ class SimilarityInputs(nn.Module):
 
     def evidence(self, clips: Tensor, query: Tensor) -> Tensor:
         """(B, L, 1): how much better each clip matches the query (B, 1, D) than other sentences."""
-        return _against_bank(clips @ query.transpose(1, 2), clips, self.query_bank)
+        return self._against_bank(clips @ query.transpose(1, 2), clips, self.query_bank)
 
     def _measures(self, clips: Tensor, query: Tensor) -> tuple[Tensor, Tensor]:
         """Five readings of the match, each spread over a few units, and a little of the content."""
         plain = clips @ query.transpose(1, 2)
-        own_clips = functional.normalize(clips - self.clip_bank.mean(dim=0), dim=-1)
-        own_query = functional.normalize(query - self.query_bank.mean(dim=0), dim=-1)
-        content = self.dropout(self.adapt_clips(4 * own_clips))
+        centred_clips = functional.normalize(clips - self.clip_bank.mean(dim=0), dim=-1)
+        centred_query = functional.normalize(query - self.query_bank.mean(dim=0), dim=-1)
+        content = self.dropout(self.adapt_clips(4 * centred_clips))
         measures = [
-            25 * (plain - 0.23),
+            (plain - self.config.match_cosine) / self.config.match_spread,
             self.evidence(clips, query),
-            _against_bank(plain, query, self.clip_bank),
-            10 * own_clips @ own_query.transpose(1, 2),
-            content @ self.adapt_query(4 * self.dropout(own_query)).transpose(1, 2),
+            self._against_bank(plain, query, self.clip_bank),
+            10 * centred_clips @ centred_query.transpose(1, 2),
+            content @ self.adapt_query(4 * self.dropout(centred_query)).transpose(1, 2),
         ]
         return torch.cat(measures, dim=-1), content
 
+    def _against_bank(self, likeness: Tensor, rows: Tensor, bank: Tensor) -> Tensor:
+        """In match spreads: how a match compares with the best that the bank offers each row."""
+        spread = self.config.match_spread
+        softness = _BANK_SOFTNESS * spread
+        usual = (rows @ bank.t() / softness).logsumexp(dim=-1, keepdim=True) * softness
+        return (likeness - usual) / spread + _BANK_LEAD
 
-def _against_bank(likeness: Tensor, rows: Tensor, bank: Tensor) -> Tensor:
-    usual = (50 * rows @ bank.t()).logsumexp(dim=-1, keepdim=True) / 50
-    return 25 * (likeness - usual + 0.12)
 
-
-def _changes(likeness: Tensor) -> Tensor:
+def _changes(likeness: Tensor, usual_distance: float) -> Tensor:
     """How alike each clip is to those before it and after it, and whether there are any."""
     index = torch.arange(likeness.shape[-1], device=likeness.device)
     columns = []
@@ -87,7 +98,8 @@ def _changes(likeness: Tensor) -> Tensor:
         for near, far in ((1, 1), (2, 3), (4, 8), (9, 20)):
             chosen = (distance >= near) & (distance <= far)
             closest = torch.where(chosen, likeness, _OUTSIDE).amax(dim=-1)
-            columns.append(torch.where(closest > -1, 6 * (closest - 0.8), 0))
+            nearness = 1.2 * (1 - (1 - closest) / usual_distance)  # 0 for a usual pair
+            columns.append(torch.where(closest > -1, nearness, 0))
             if far == 1:
                 columns.append((closest <= -1).to(likeness.dtype))
     return torch.stack(columns, dim=-1)

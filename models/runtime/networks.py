@@ -13,6 +13,7 @@ import numpy as np
 
 from videograph.models.runtime.backend import Backend
 from videograph.models.runtime.onnx_runner import OnnxRunner
+from videograph.models.runtime.pruning import prune_models
 from videograph.models.runtime.store import artifact_folder, make_once
 from videograph.models.runtime.torch_runner import TorchRunner
 
@@ -44,6 +45,7 @@ class Network:
         def fill(folder: Path) -> None:
             from videograph.models.runtime.conversion import convert
 
+            prune_models()  # first, so that the disk has room
             batch = 1 if self.cpu_batch == 1 else -1
             inputs = [(kind, (batch, *shape)) for kind, shape in self.inputs]
             convert(self.build, inputs, folder / _FILE, quantize=backend.precision == "int8")

@@ -11,8 +11,10 @@ if TYPE_CHECKING:
     from torch import nn
 
 
-def shipped_path(guide: str) -> Path:
-    return SHIPPED / f"summary-{guide}.safetensors"
+def shipped_path(guide: str, detector: str = "") -> Path:
+    """The weights for that detector if we ship any, and otherwise the guide's default ones."""
+    for_detector = SHIPPED / f"summary-{guide}-{detector}.safetensors"
+    return for_detector if for_detector.exists() else SHIPPED / f"summary-{guide}.safetensors"
 
 
 class SummaryCheckpoint(Checkpoint[NetworkConfig]):

@@ -6,13 +6,14 @@ from videograph.models.errors import ModelError
 
 GUIDES = ("none", "words", "sentences", "title", "query")
 USER_GUIDES = ("title", "query")  # their text can only come from the user
-CLIP_WIDTH = 512
 VIDEO_CUE_COUNT = 10
 GUIDE_CUE_COUNT = 4
 
 
 @dataclass(frozen=True)
 class NetworkConfig:
+    """A default is also what a checkpoint means if it lacks that field."""
+
     guide: str = "words"
     words: int = 8  # words or sentences in the guide
     objects: int = 16
@@ -68,7 +69,7 @@ class NetworkConfig:
     @property
     def context_width(self) -> int:
         guide_cues = GUIDE_CUE_COUNT if self.guide_slots else 0
-        return CLIP_WIDTH + VIDEO_CUE_COUNT + guide_cues if self.context else 0
+        return self.clip_width + VIDEO_CUE_COUNT + guide_cues if self.context else 0
 
     def graph_widths(self) -> tuple[list[int], list[int]]:
         """Table 2: the widths through the spatial layers, and back through the temporal ones."""

@@ -3,7 +3,6 @@
 from videograph.data.errors import InputError
 from videograph.models.embedding.clip import Clip
 from videograph.models.qd_detr.checkpoint import MomentCheckpoint
-from videograph.models.videograph.config import CLIP_WIDTH
 
 
 def moment_features(clip: Clip, from_videos: bool) -> dict[str, str]:
@@ -12,12 +11,14 @@ def moment_features(clip: Clip, from_videos: bool) -> dict[str, str]:
 
 
 def check_fits(
-    checkpoint: MomentCheckpoint, clip: Clip, widths: tuple[int, int] = (CLIP_WIDTH, CLIP_WIDTH)
+    checkpoint: MomentCheckpoint, clip: Clip, widths: tuple[int, int] | None = None
 ) -> None:
-    own = checkpoint.config.video_width, checkpoint.config.text_width
-    if own != widths:
+    """`widths` are those of a clip and of a token, if they are not the encoder's."""
+    widths = widths or (clip.spec.width, clip.spec.width)
+    taken = checkpoint.config.video_width, checkpoint.config.text_width
+    if taken != widths:
         problem = (
-            f"takes {own[0]} values a clip and {own[1]} a word, not {widths[0]} and {widths[1]}"
+            f"takes {taken[0]} values a clip and {taken[1]} a word, not {widths[0]} and {widths[1]}"
         )
     elif checkpoint.features.get("clip", clip.identity) != clip.identity:
         problem = f"was trained on {checkpoint.features['clip']}, not on {clip.identity}"

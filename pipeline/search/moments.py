@@ -16,9 +16,9 @@ VERSION = 2
 MATCH_THRESHOLD = 0.2  # keeps 94% of the present queries in validation
 _KEPT_UNDER_THRESHOLD = 10
 _WINDOWS_AT_ONCE = 32
-_SAME_MOMENT = 0.25  # of the shorter one
-_WHOLE_VIDEO = 0.8
-_CLEAR_PREFERENCE = 0.025  # in cosine
+_SAME_MOMENT = 0.25  # two spans that share this much of the shorter one are one moment
+_WHOLE_VIDEO = 0.8  # the share of a video from which a span says nothing about where
+_CLEAR_PREFERENCE = 0.625  # in match spreads, of the best clip over a usual one
 _OPEN_END_CLIPS = 2  # a span that ends this near a window's edge may go on
 
 Outputs = tuple[np.ndarray, ...]  # the network's, for one window
@@ -31,12 +31,12 @@ def search(
     firsts = [window_starts(len(video), config.window).tolist() for video, _ in pairs]
     jobs = (
         (video, first, query)
-        for (video, query), own in zip(pairs, firsts, strict=True)
-        for first in own
+        for (video, query), starts in zip(pairs, firsts, strict=True)
+        for first in starts
     )
     results = run_windows(run, config, jobs)
-    for (video, query), own in zip(pairs, firsts, strict=True):
-        outputs = dict(zip(own, islice(results, len(own)), strict=True))
+    for (video, query), starts in zip(pairs, firsts, strict=True):
+        outputs = dict(zip(starts, islice(results, len(starts)), strict=True))
         yield moments_in(video, query, config, outputs)
 
 
@@ -85,7 +85,7 @@ def join_across_windows(spans: np.ndarray, firsts: np.ndarray, length: int) -> n
     return joined.reshape(-1, 3)
 
 
-def narrowed(spans: np.ndarray, video: Clips, query: Query) -> np.ndarray:
+def narrowed(spans: np.ndarray, video: Clips, query: Query, match_spread: float) -> np.ndarray:
     """Replaces a span that is nearly the whole video with its parts that CLIP clearly prefers.
 
     When all of a video looks alike, as from a fixed camera, the network often answers "all of it".
@@ -95,7 +95,7 @@ def narrowed(spans: np.ndarray, video: Clips, query: Query) -> np.ndarray:
         return spans
     values = smooth(video.features @ query.vector, 0.7)
     usual, best = np.quantile(values, 0.25), values.max()
-    if best - usual < _CLEAR_PREFERENCE:
+    if best - usual < _CLEAR_PREFERENCE * match_spread:
         return spans
     above = values > (usual + best) / 2
     runs = np.flatnonzero(np.diff(above, prepend=False, append=False)).reshape(-1, 2)
@@ -130,7 +130,7 @@ def _moments(
     spans = np.dstack([edges + firsts[:, None, None], logits[..., 0] - logits[..., 1]])
     spans = join_across_windows(spans, firsts, length)
     if config.similarity_inputs:
-        spans = narrowed(spans, video, query)
+        spans = narrowed(spans, video, query, config.match_spread)
     spans = spans[np.argsort(-spans[:, 2], kind="stable")]
     scores = (1 + np.tanh((config.score_scale * spans[:, 2] + config.score_shift) / 2)) / 2
     seconds = _snapped(spans[:, :2] * video.clip_seconds, video)

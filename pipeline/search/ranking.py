@@ -43,11 +43,11 @@ def search_library(
 ) -> Ranking:
     """Gives the best matches. `shortlist` is how many windows are read at first."""
     direction = query.vector - typical_query  # some pictures are like any sentence
-    firsts, promises = zip(
-        *(_promises(v.embeddings(), direction, config) for v in videos), strict=True
+    firsts, likeness = zip(
+        *(_window_likeness(v.embeddings(), direction, config) for v in videos), strict=True
     )
-    windows = [(video, int(first)) for video, own in enumerate(firsts) for first in own]
-    order = np.argsort(-np.concatenate(promises), kind="stable")
+    windows = [(video, int(first)) for video, starts in enumerate(firsts) for first in starts]
+    order = np.argsort(-np.concatenate(likeness), kind="stable")
     shortlist = shortlist or max(_LEAST_WINDOWS, _WINDOWS_A_RESULT * top)
     wanted = {windows[index] for index in order[:shortlist]}
 
@@ -71,7 +71,7 @@ def search_library(
             return best
 
 
-def _promises(
+def _window_likeness(
     embeddings: FrameEmbeddings, direction: np.ndarray, config: MomentConfig
 ) -> tuple[np.ndarray, np.ndarray]:
     """The first clip of each window, and the best that CLIP thinks of any picture in it."""
@@ -97,8 +97,8 @@ def _read(
     jobs = ((clips, first, query) for video, clips in ahead for first in firsts[video])
     results = run_windows(run, config, jobs)
     for video, clips in behind:
-        own = firsts[video]
-        yield video, clips, dict(zip(own, islice(results, len(own)), strict=True))
+        starts = firsts[video]
+        yield video, clips, dict(zip(starts, islice(results, len(starts)), strict=True))
 
 
 def _ranked(found: Mapping[int, Moments], top: int) -> Ranking:

@@ -11,11 +11,17 @@ import numpy as np
 
 from videograph.data.records.video import Timeline, sample_times
 from videograph.data.records.vision import Regions
+from videograph.models.embedding.specs import SimilarityScale
 from videograph.models.videograph.inputs import smooth
 
 _NEIGHBOURHOOD = 640  # samples on each side that a sample is compared with
 _BLOCK = 256
 _TOPIC_WORDS = 5
+_RECENT_SAMPLES = 6  # newness ignores the samples this close before
+# These three count in the encoder's usual distance between two pictures, or two names.
+_SAME_THING = 0.1  # the distance over which sameness falls by a factor of e
+_LOOKALIKE = 0.25  # the same, for sharing values between samples
+_WHOLLY_NEW = 2.0  # the distance past which a picture is no newer
 
 
 @dataclass(frozen=True)
@@ -24,15 +30,16 @@ class WordVectors:
 
     everyday: np.ndarray
     detected: np.ndarray
+    scale: SimilarityScale
 
 
-def video_cues(vectors: np.ndarray, timeline: Timeline, vocabulary: np.ndarray) -> np.ndarray:
-    """Takes CLIP's vectors for the samples (T, C) and the object names (V, C). Gives (T, 10).
+def video_cues(vectors: np.ndarray, timeline: Timeline, words: WordVectors) -> np.ndarray:
+    """Takes CLIP's vectors for the samples (T, C). Gives (T, 10).
 
     The first three are those that `salience` sums.
     """
-    rarity, newness = _rarity_and_newness(vectors)
-    matches = vectors @ (vocabulary - vocabulary.mean(axis=0)).T
+    rarity, newness = _rarity_and_newness(vectors, words.scale)
+    matches = vectors @ (words.everyday - words.everyday.mean(axis=0)).T
     topic = np.argsort(-np.quantile(matches, 0.9, axis=0))[:_TOPIC_WORDS]
     times = sample_times(len(vectors))
     cues = [
@@ -63,20 +70,23 @@ def guide_cues(
     direct = vectors @ text
     best = np.argsort(-direct)[: max(1, len(vectors) // 5)]
     by_example = vectors @ (vectors[best].mean(axis=0) - vectors.mean(axis=0))
-    names, detectable = (own - own.mean(axis=0) for own in (words.everyday, words.detected))
+    names, detectable = (rows - rows.mean(axis=0) for rows in (words.everyday, words.detected))
     everyday, suggested = (
-        np.exp(50 * (own @ text - (own @ text).max())) for own in (names, detectable)
+        np.exp((matches - matches.max()) / (_SAME_THING * words.scale.distance))
+        for matches in (names @ text, detectable @ text)
     )
     by_name = vectors @ (everyday @ names)
     detected = (np.sqrt(regions.confidence_by_name()) @ suggested)[regions.row_of_sample]
     return standardize(np.column_stack([direct, by_example, by_name, detected]))
 
 
-def shared_with_lookalikes(values: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+def shared_with_lookalikes(
+    values: np.ndarray, vectors: np.ndarray, scale: SimilarityScale
+) -> np.ndarray:
     """Averages each row of `values` with those of the samples that look like it."""
     shared = np.empty_like(values)
     for rows, columns, likeness in _neighbourhoods(vectors):
-        weights = np.exp(20 * (likeness - 1))
+        weights = np.exp((likeness - 1) / (_LOOKALIKE * scale.distance))
         lookalikes = weights @ values[columns] / weights.sum(axis=1, keepdims=True)
         shared[rows] = (values[rows] + lookalikes) / 2
     return shared
@@ -87,13 +97,17 @@ def standardize(values: np.ndarray) -> np.ndarray:
     return ((values - values.mean(axis=0)) / (values.std(axis=0) + 1e-4)).clip(-4, 4)
 
 
-def _rarity_and_newness(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _rarity_and_newness(
+    vectors: np.ndarray, scale: SimilarityScale
+) -> tuple[np.ndarray, np.ndarray]:
     """How few samples look like each one, and how unlike it is to all from 3 s or more before."""
     rarity, newness = [], []
     for rows, columns, likeness in _neighbourhoods(vectors):
-        near = np.isfinite(likeness)
-        rarity.append(-np.log(np.mean(np.exp(50 * (likeness - 1)), axis=1, where=near)))
-        newness.append(-np.max(likeness, axis=1, where=rows[:, None] - columns >= 6, initial=0.6))
+        sameness = np.exp((likeness - 1) / (_SAME_THING * scale.distance))
+        rarity.append(-np.log(np.mean(sameness, axis=1, where=np.isfinite(likeness))))
+        is_earlier = rows[:, None] - columns >= _RECENT_SAMPLES
+        unrelated = 1 - _WHOLLY_NEW * scale.distance
+        newness.append(-np.max(likeness, axis=1, where=is_earlier, initial=unrelated))
     return np.concatenate(rarity), np.concatenate(newness)
 
 

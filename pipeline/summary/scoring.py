@@ -7,7 +7,7 @@ from videograph.data.records.video import SAMPLES_PER_SECOND, Timeline
 from videograph.data.records.vision import FrameEmbeddings, Regions
 from videograph.models.runtime.backend import Backend
 from videograph.models.videograph.checkpoint import SummaryCheckpoint
-from videograph.models.videograph.config import CLIP_WIDTH, NetworkConfig
+from videograph.models.videograph.config import NetworkConfig
 from videograph.models.videograph.inputs import VideoInputs, score_video
 from videograph.pipeline.summary import cues
 
@@ -35,17 +35,17 @@ def video_inputs(
         guide = guide[: config.words]
     if config.context:
         vectors = embeddings.per_sample()
-        parts = [cues.video_cues(vectors, timeline, words.everyday)]
+        parts = [cues.video_cues(vectors, timeline, words)]
         if guide is not None:
             parts.append(cues.guide_cues(vectors, regions, guide, words))
         centred = _UNIT_GAIN * (vectors - vectors.mean(axis=0))
         context = np.hstack([centred, _CUE_GAIN * np.hstack(parts)], dtype=np.float32)
-        context = cues.shared_with_lookalikes(context, vectors)
+        context = cues.shared_with_lookalikes(context, vectors, words.scale)
     return VideoInputs(
         centred_objects(regions.features[:, : config.objects], regions.row_of_sample),
         regions.row_of_sample,
         context,
-        np.zeros((0, CLIP_WIDTH)) if guide is None else _slots(guide, config.guide_slots),
+        np.zeros((0, config.clip_width)) if guide is None else _slots(guide, config.guide_slots),
     )
 
 

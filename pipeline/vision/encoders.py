@@ -10,11 +10,15 @@ from videograph.data.errors import InputError
 from videograph.data.vocabulary import object_names
 from videograph.models.captioning.captioner import Captioner
 from videograph.models.detection.bottom_up import BottomUpDetector, require_detectron2
-from videograph.models.detection.detector import MAX_REGIONS, Detector
+from videograph.models.detection.owlvit import OwlVitDetector
+from videograph.models.detection.patch_detector import PatchDetector
+from videograph.models.detection.regions import MAX_REGIONS
 from videograph.models.embedding.clip import Clip
+from videograph.models.embedding.specs import ENCODER
 from videograph.models.runtime.backend import DEVICES, PRECISIONS, Backend, choose_backend
 
-AnyDetector = Detector | BottomUpDetector
+SeparateDetector = OwlVitDetector | BottomUpDetector  # these make their own pass over the pictures
+AnyDetector = PatchDetector | SeparateDetector
 
 
 def backend_for(device: str, precision: str) -> Backend:
@@ -31,12 +35,17 @@ def check_region_count(count: int) -> None:
 
 @cache
 def clip_on(backend: Backend) -> Clip:
-    return Clip(backend, object_names())
+    return Clip(ENCODER, backend)
 
 
 @cache
-def detector_on(backend: Backend) -> Detector:
-    return Detector(backend, object_names())
+def detector_on(backend: Backend) -> PatchDetector:
+    return PatchDetector(clip_on(backend), object_names())
+
+
+@cache
+def owlvit_on(backend: Backend) -> OwlVitDetector:
+    return OwlVitDetector(backend, object_names())
 
 
 @cache
@@ -53,11 +62,13 @@ def choose_detector(
     proposals: int,
     cache_folder: Path,
 ) -> AnyDetector:
-    if name == "owlvit" and not (weights or classes or config):
-        return detector_on(backend)
+    """Without a checkpoint to choose for it, `auto` is the patch detector."""
+    if name in ("auto", "patches", "owlvit") and not (weights or classes or config):
+        return owlvit_on(backend) if name == "owlvit" else detector_on(backend)
     if name != "bottom-up":
         raise InputError(
-            "--detector is owlvit or bottom-up, and only bottom-up takes files; check it"
+            "--detector is auto, patches, owlvit or bottom-up, "
+            "and only bottom-up takes files; check it"
         )
     require_detectron2()
     files = {"--detector-weights": weights, "--detector-classes": classes}
@@ -76,8 +87,7 @@ def choose_detector(
 def _bottom_up(
     backend: Backend, weights: str, classes: str, config: str, proposals: int, digest: str
 ) -> BottomUpDetector:
-    names = [
-        line.split(",")[0].strip() for line in read_lines(Path(classes))
-    ]  # others are synonyms
+    # After its first name, a line lists synonyms.
+    names = [line.split(",")[0].strip() for line in read_lines(Path(classes))]
     files = Path(weights), Path(config) if config else None
     return BottomUpDetector(backend, names, *files, proposals, digest)

@@ -1,6 +1,6 @@
 """The regions, glances and embeddings stages: an encoder run over the samples that need it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
@@ -16,32 +16,32 @@ from videograph.data.records.video import (
     glanced_samples,
     sample_times,
 )
-from videograph.data.records.vision import FrameEmbeddings
-from videograph.models.embedding.clip import Clip
+from videograph.data.records.vision import DescribedFrames, Regions
+from videograph.models.detection.patch_detector import PatchDetector
 from videograph.models.runtime.cores import usable_cores
 from videograph.models.runtime.encoder import Encoder
 from videograph.pipeline.progress import Progress, no_progress
-from videograph.pipeline.vision.encoders import AnyDetector
+from videograph.pipeline.vision.encoders import AnyDetector, SeparateDetector
 
 REGIONS_VERSION = 1
-EMBEDDINGS_VERSION = 1
-_DETECTION_GAP = 2 * SAMPLES_PER_SECOND
+EMBEDDINGS_VERSION = 2
+_DETECTION_GAP = 2 * SAMPLES_PER_SECOND  # samples between two runs of a separate detector
 
 
 def embed_glances(
     frames: Entry,
-    clip: Clip,
+    encoder: PatchDetector,
     every_frame: bool,
     writer: EntryWriter,
     progress: Progress = no_progress,
     aspect_ratio: float = 1,
 ) -> None:
-    """Writes `FrameEmbeddings` of one picture a second, which is all that a search needs.
+    """Writes `DescribedFrames` of the glances: one sample a second, which is all a search needs.
 
     They are of whole frames or, given their aspect ratio, of their centres.
     """
-    samples, rows = np.unique(_glanced(frames, every_frame), return_inverse=True)
-    for block in _encoded(frames, samples, clip, clip.encode, progress, aspect_ratio):
+    samples, rows = np.unique(_glanced(frames.load(Timeline), every_frame), return_inverse=True)
+    for block in _encoded(frames, samples, encoder, encoder.encode, progress, aspect_ratio):
         writer.append(**block)
     writer.put(row_of_sample=rows)
 
@@ -49,36 +49,59 @@ def embed_glances(
 def embed_frames(
     frames: Entry,
     glances: Entry,
-    clip: Clip,
+    encoder: PatchDetector,
+    every_change: bool,
     every_frame: bool,
     writer: EntryWriter,
     progress: Progress = no_progress,
 ) -> None:
-    """Writes `FrameEmbeddings` of every sample that changed: the glances, and those between."""
-    samples, row_of_sample = np.unique(_shown(frames, every_frame), return_inverse=True)
-    is_glance = np.isin(samples, _glanced(frames, every_frame))
-    known = glances.load(FrameEmbeddings).rows
-    rows = np.empty((len(samples), known.shape[1]), known.dtype)
-    rows[is_glance] = known
-    blocks = _encoded(frames, samples[~is_glance], clip, clip.encode, progress)
-    rows[~is_glance] = np.concatenate([known[:0], *(block["rows"] for block in blocks)])
-    writer.put_record(FrameEmbeddings(row_of_sample, rows))
+    """Writes `DescribedFrames` for a summary: the glances, and the samples that it needs too."""
+    timeline = frames.load(Timeline)
+    samples = samples_to_embed(timeline, every_change, every_frame)
+    is_glance = np.isin(samples, _glanced(timeline, every_frame))
+    blocks = list(_encoded(frames, samples[~is_glance], encoder, encoder.encode, progress))
+    for name, known in vars(glances.load(DescribedFrames)).items():
+        if name != "row_of_sample":
+            rows = np.empty((len(samples), *known.shape[1:]), known.dtype)
+            rows[is_glance] = known
+            rows[~is_glance] = np.concatenate([known[:0], *(block[name] for block in blocks)])
+            writer.put(**{name: rows})
+    # Each sample takes the row of the last one that was embedded.
+    writer.put(row_of_sample=samples.searchsorted(np.arange(timeline.sample_count), "right") - 1)
 
 
-def _shown(frames: Entry, every_frame: bool) -> np.ndarray:
+def samples_to_embed(timeline: Timeline, every_change: bool, every_frame: bool) -> np.ndarray:
+    """The glances and each shot's first sample, so that none borrows from another shot."""
+    shown = _shown(timeline, every_frame)
+    if every_change:
+        return np.unique(shown)
+    starts_shot = _starts_shot(timeline.sample_count, timeline.cut_seconds)
+    return np.union1d(_glanced(timeline, every_frame), shown[starts_shot])
+
+
+def regions_found_in(embeddings: Entry, names: Sequence[str], count: int) -> Regions:
+    """The patch detector's best `count` regions, which it found while it embedded the frames."""
+    seen = embeddings.load(DescribedFrames)
+    boxes, confidences, labels, features = (
+        array[:, :count] for array in (seen.boxes, seen.confidences, seen.labels, seen.features)
+    )
+    return Regions(seen.row_of_sample, boxes, confidences, labels, features, list(names))
+
+
+def _shown(timeline: Timeline, every_frame: bool) -> np.ndarray:
     """For each sample, the last one that changed."""
-    changed = frames.load(Timeline).changed | every_frame
+    changed = timeline.changed | every_frame
     return np.flatnonzero(changed)[np.cumsum(changed) - 1]
 
 
-def _glanced(frames: Entry, every_frame: bool) -> np.ndarray:
-    shown = _shown(frames, every_frame)
+def _glanced(timeline: Timeline, every_frame: bool) -> np.ndarray:
+    shown = _shown(timeline, every_frame)
     return shown if every_frame else shown[glanced_samples(len(shown))]
 
 
 def detect_regions(
     frames: Entry,
-    detector: AnyDetector,
+    detector: SeparateDetector,
     count: int,
     every_frame: bool,
     writer: EntryWriter,
@@ -95,9 +118,7 @@ def detect_regions(
 
 def samples_to_detect(changed: np.ndarray, cut_seconds: np.ndarray) -> np.ndarray:
     """Marks the first sample of each shot, then one every 2 s while the picture changes."""
-    starts_shot = np.diff(
-        np.searchsorted(cut_seconds, sample_times(len(changed)) + 1e-4), prepend=-1
-    ).astype(bool)
+    starts_shot = _starts_shot(len(changed), cut_seconds)
     wanted = np.zeros(len(changed), bool)
     last, stale = 0, False
     for sample in range(len(changed)):
@@ -109,10 +130,15 @@ def samples_to_detect(changed: np.ndarray, cut_seconds: np.ndarray) -> np.ndarra
     return wanted
 
 
+def _starts_shot(sample_count: int, cut_seconds: np.ndarray) -> np.ndarray:
+    shot_of_sample = np.searchsorted(cut_seconds, sample_times(sample_count) + 1e-4)
+    return np.diff(shot_of_sample, prepend=-1).astype(bool)
+
+
 def _encoded(
     frames: Entry,
     samples: np.ndarray,
-    encoder: Clip | AnyDetector,
+    encoder: AnyDetector,
     encode: Callable[[np.ndarray], dict[str, np.ndarray]],
     progress: Progress,
     aspect_ratio: float = 1,

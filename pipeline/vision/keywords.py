@@ -5,9 +5,8 @@ import numpy as np
 from videograph.data.records.vision import FrameEmbeddings, Keywords, Regions
 
 VERSION = 1
-_KEPT = 25
-_CONFIDENCE_OF_PRESENCE = 0.1
-_PLAUSIBLE_RANK = 30
+_KEPT = 25  # words; a guide takes at most this many
+_PLAUSIBLE_RANK = 30  # among CLIP's names for a frame; a sighting at this rank counts for half
 
 
 def find_keywords(regions: Regions, presence: np.ndarray) -> Keywords:
@@ -18,14 +17,14 @@ def find_keywords(regions: Regions, presence: np.ndarray) -> Keywords:
 
 
 def presence_of_names(
-    regions: Regions, embeddings: FrameEmbeddings, name_vectors: np.ndarray
+    regions: Regions, embeddings: FrameEmbeddings, name_vectors: np.ndarray, sure_confidence: float
 ) -> np.ndarray:
     """Gives (detections, names), 0 to 1. `name_vectors` are CLIP's, for `regions.names`.
 
-    A sighting counts for less if the detector doubts it, or if CLIP finds many names likelier for
-    that frame. That keeps a bird from making "dolphin" a keyword.
+    A sighting counts for less under the detector's `sure_confidence`, or if CLIP finds many names
+    likelier for that frame. That keeps a bird from making "dolphin" a keyword.
     """
-    presence = np.minimum(regions.confidence_by_name() / _CONFIDENCE_OF_PRESENCE, 1)
+    presence = np.minimum(regions.confidence_by_name() / sure_confidence, 1)
     _, seen = np.unique(regions.row_of_sample, return_index=True)
     likeness = embeddings.rows[embeddings.row_of_sample[seen]].astype(np.float32) @ name_vectors.T
     ranks = np.argsort(-likeness, axis=1).argsort(axis=1)

@@ -6,23 +6,27 @@ import numpy as np
 
 from videograph.data.records.video import Timeline, sample_times
 from videograph.data.records.vision import FrameEmbeddings, Shots
+from videograph.models.embedding.specs import SimilarityScale
 
-VERSION = 1
+VERSION = 2
 _MIN_SAMPLES = 3
 _MAX_SAMPLES = 240  # keeps the work linear in the video's length
-_EDGE_PENALTY = 0.35  # the scatter of unit vectors that a new edge must remove
+_EDGE_PENALTY = 1.75  # the scatter that a new edge must remove, in usual picture distances
 
 
-def find_shots(timeline: Timeline, embeddings: FrameEmbeddings) -> Shots:
+def find_shots(timeline: Timeline, embeddings: FrameEmbeddings, scale: SimilarityScale) -> Shots:
     """KTS adds what pixels miss: dissolves, and changes of subject within one take."""
     times = sample_times(timeline.sample_count)
     takes = np.unique([0, *times.searchsorted(timeline.cut_seconds - 1e-4), len(times)])
     vectors = embeddings.per_sample()
+    # A sample that changed, and yet has the vector of the one before, says nothing of its own time.
+    was_passed_over = timeline.changed & (np.diff(embeddings.row_of_sample, prepend=-1) == 0)
     edges = [0.0, *timeline.cut_seconds, timeline.duration_seconds]
     for first, stop in pairwise(takes):
-        for sample in first + change_points(vectors[first:stop], _EDGE_PENALTY):
+        for sample in first + change_points(vectors[first:stop], _EDGE_PENALTY * scale.distance):
             # The change came between two samples, most likely at the frame that differs most.
-            low, high = timeline.frame_seconds.searchsorted(times[sample - 1 : sample + 1] + 1e-4)
+            before = sample - 2 if was_passed_over[sample - 1] else sample - 1
+            low, high = timeline.frame_seconds.searchsorted(times[[before, sample]] + 1e-4)
             if low < high:
                 frame = low + timeline.frame_differences[low:high].argmax()
                 edges.append(timeline.frame_seconds[frame])

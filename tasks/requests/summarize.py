@@ -25,7 +25,12 @@ from videograph.pipeline.exports.formats import FORMATS, Format, parse_formats
 from videograph.pipeline.media.toolchain import check_toolchain
 from videograph.pipeline.options import CorrectionOptions, SpeechOptions, SummaryOptions
 from videograph.pipeline.search.clips import clean_query
-from videograph.pipeline.summary.compatibility import choose_checkpoint, video_features
+from videograph.pipeline.summary.compatibility import (
+    check_fits,
+    detector_for,
+    open_checkpoint,
+    video_features,
+)
 from videograph.tasks.parameters import with_options
 from videograph.tasks.requests.base import Request
 from videograph.tasks.stages.selection import ExportSources, SelectShots
@@ -89,9 +94,10 @@ class Summarize(Request):
         `sidecars` are the path and hash of each subtitle file beside the video.
         """
         guide, texts = self._guide
-        features = video_features(self.backend, self.region_detector)
         is_for_talks = TalkCheckpoint.is_at(Path(self.checkpoint))
-        checkpoint = choose_checkpoint("" if is_for_talks else self.checkpoint, guide, features)
+        checkpoint = open_checkpoint("" if is_for_talks else self.checkpoint, guide, self.detector)
+        detector = detector_for(checkpoint, self.detector, self.backend)
+        check_fits(checkpoint, guide, video_features(self.backend, self.detector_named(detector)))
         if (kind := checkpoint.config.guide) in USER_GUIDES and not texts:
             raise InputError(f"the {kind} guide needs its text; give it with --{kind}")
         return self.clone(
@@ -100,6 +106,7 @@ class Summarize(Request):
             content=content,
             checkpoint=str(checkpoint.path),
             talk_checkpoint=self.checkpoint if is_for_talks else "",
+            detector=detector,
             texts=texts,
             query=self.clean_query,
             regions=max(self.regions, checkpoint.config.objects),

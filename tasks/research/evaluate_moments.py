@@ -17,7 +17,6 @@ from videograph.data.datasets.moments import (
 from videograph.data.errors import InputError
 from videograph.data.files import check_replaceable, write_text
 from videograph.models.qd_detr.checkpoint import MomentCheckpoint
-from videograph.models.videograph.config import CLIP_WIDTH
 from videograph.pipeline.options import EvaluateMomentsOptions
 from videograph.pipeline.research.moments import evaluation, metrics
 from videograph.pipeline.search import moments as search
@@ -76,7 +75,7 @@ class EvaluateMoments(MomentDataTask, Request):
             cases = self.cases(annotations, model.features["framing"], model.config.clip_seconds)
             run = model.runner(self.backend.device)
             scorers = {"QD-DETR": evaluation.predict(run, model.config, cases)}
-            if model.config.video_width == CLIP_WIDTH == len(cases[0].query.vector):
+            if model.config.video_width == self.clip.spec.width == len(cases[0].query.vector):
                 scorers["plain CLIP"] = list(map(evaluation.predict_with_clip, cases))
         reports = {
             name: metrics.measure(list(zip(annotations, own, strict=True)))

@@ -17,7 +17,7 @@ from videograph.pipeline.options import FoldOptions, ScorerOptions
 from videograph.pipeline.research.summaries import evaluation
 from videograph.pipeline.research.summaries.baselines import BASELINES
 from videograph.pipeline.research.summaries.evaluation import FoldResult
-from videograph.pipeline.summary.compatibility import choose_checkpoint
+from videograph.pipeline.summary.compatibility import check_fits, detector_for, open_checkpoint
 from videograph.pipeline.summary.scoring import score_samples
 from videograph.tasks.parameters import with_options
 from videograph.tasks.requests.base import Request
@@ -30,7 +30,16 @@ class _Evaluation(DataTask):
     def given(self) -> SummaryCheckpoint | None:
         if not self.checkpoint:
             return None
-        return choose_checkpoint(self.checkpoint, self.guide, self.corpus.features())
+        checkpoint = open_checkpoint(self.checkpoint, self.guide, self.detector)
+        check_fits(checkpoint, self.guide, self.corpus.features())
+        return checkpoint
+
+    @cached_property
+    def detector_name(self) -> str:
+        if not self.checkpoint:
+            return self.detector
+        checkpoint = open_checkpoint(self.checkpoint, self.guide, self.detector)
+        return detector_for(checkpoint, self.detector, self.backend)
 
     @property
     def config(self) -> Any:

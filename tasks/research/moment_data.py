@@ -13,7 +13,6 @@ from videograph.data.datasets import moments
 from videograph.data.datasets.moments import Annotation
 from videograph.data.errors import InputError
 from videograph.data.videos import videos_by_stem
-from videograph.models.videograph.config import CLIP_WIDTH
 from videograph.pipeline.options import MomentDataOptions
 from videograph.pipeline.research.moments.evaluation import Case
 from videograph.pipeline.search.clips import Clips, Query
@@ -62,10 +61,12 @@ class MomentDataTask(AnalysisTask):
         """Of a clip's features and of a token's."""
         source = self._source(annotations[0].vid)
         video = (
-            CLIP_WIDTH if isinstance(source, Path) else moments.read_video_features(source).shape[1]
+            self.clip.spec.width
+            if isinstance(source, Path)
+            else moments.read_video_features(source).shape[1]
         )
         if not self.query_features:
-            return video, CLIP_WIDTH
+            return video, self.clip.spec.width
         return video, moments.read_query_features(self._query_file(annotations[0]))[1].shape[1]
 
     def cases(

@@ -17,6 +17,7 @@ from videograph.pipeline.research.summaries.settings import TRAINING_VERSION, Re
 from videograph.pipeline.research.summaries.spliced import AnalysedClip, spliced_examples
 from videograph.pipeline.summary import scoring
 from videograph.pipeline.summary.compatibility import stored_features, video_features
+from videograph.pipeline.vision.encoders import AnyDetector
 from videograph.tasks.parameters import with_options
 from videograph.tasks.stages.base import AnalysisTask, Stage, stages_in
 from videograph.tasks.stages.scoring import FindShots, ScorerSources, word_vectors
@@ -107,6 +108,7 @@ class Corpus:
             SampleFrames,
             video=str(item.video),
             content=content_hash(item.video, Path(self._task.cache)),
+            detector=self._task.detector_name,
             regions=max(self._task.regions, config.objects),
         )
         return ScorerSources.of(frames, config.guide, texts if config.guide in USER_GUIDES else ())
@@ -114,6 +116,14 @@ class Corpus:
 
 @with_options(SummaryDataOptions)
 class DataTask(AnalysisTask):
+    @cached_property
+    def detector_name(self) -> str:
+        return self.detector
+
+    @property
+    def region_detector(self) -> AnyDetector:
+        return self.detector_named(self.detector_name)
+
     @cached_property
     def corpus(self) -> Corpus:
         return Corpus(self)
@@ -126,7 +136,8 @@ class DataTask(AnalysisTask):
             raise InputError("an HDF5 file has no words or pictures to guide by; use --guide none")
         if width:
             return recipe.for_stored_features(width)
-        network = replace(recipe.network, object_width=self.region_detector.feature_width)
+        object_width, clip_width = self.region_detector.feature_width, self.clip.spec.width
+        network = replace(recipe.network, object_width=object_width, clip_width=clip_width)
         return Recipe(network, recipe.training)
 
     def training_key(self) -> str:

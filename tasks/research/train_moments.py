@@ -10,7 +10,6 @@ from videograph.data.datasets.moments import Annotation, read_clip_captions
 from videograph.data.errors import InputError
 from videograph.models.qd_detr.checkpoint import MomentCheckpoint
 from videograph.models.qd_detr.config import MomentConfig
-from videograph.models.videograph.config import CLIP_WIDTH
 from videograph.pipeline.options import TrainMomentsOptions
 from videograph.pipeline.research.moments.settings import (
     TRAINING_VERSION,
@@ -66,10 +65,19 @@ class TrainMoments(MomentDataTask, Training):
         if not self.annotations and not self.clips:
             raise InputError("there is nothing to train on; give --annotations or --clips")
         widths = set(map(self.widths, self._sets.values()))
-        if len(widths | ({(CLIP_WIDTH, CLIP_WIDTH)} if self.clips else set())) > 1:
+        spec = self.clip.spec
+        if len(widths | ({(spec.width, spec.width)} if self.clips else set())) > 1:
             raise InputError("the sets have features of different widths; train on one kind")
-        video, text = widths.pop() if widths else (CLIP_WIDTH, CLIP_WIDTH)
-        return make_settings(self.preset, self.set, video_width=video, text_width=text)
+        video, text = widths.pop() if widths else (spec.width, spec.width)
+        return make_settings(
+            self.preset,
+            self.set,
+            video_width=video,
+            text_width=text,
+            match_cosine=spec.scale.match,
+            match_spread=spec.scale.match_spread,
+            picture_distance=spec.scale.distance,
+        )
 
     def _captioned_clips(self) -> "CaptionedClips | None":
         from videograph.pipeline.research.moments.samples import CaptionedClips

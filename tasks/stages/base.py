@@ -16,10 +16,17 @@ from videograph.data.access import Readers
 from videograph.data.cache.content import SourceFile
 from videograph.data.cache.entries import DamagedEntryError, Entry, make_key
 from videograph.data.locks import claim
+from videograph.models.detection.patch_detector import PatchDetector
 from videograph.models.embedding.clip import Clip
 from videograph.models.runtime.backend import Backend
 from videograph.pipeline.options import AnalysisOptions, DetectorOptions
-from videograph.pipeline.vision.encoders import AnyDetector, backend_for, choose_detector, clip_on
+from videograph.pipeline.vision.encoders import (
+    AnyDetector,
+    backend_for,
+    choose_detector,
+    clip_on,
+    detector_on,
+)
 from videograph.tasks.parameters import with_options
 
 _MAX_REPAIRS = 3  # of one entry, in one task
@@ -54,10 +61,18 @@ class AnalysisTask(luigi.Task):
         return clip_on(self.backend)
 
     @property
+    def frame_encoder(self) -> PatchDetector:
+        """It embeds the frames, whichever detector gives the regions."""
+        return detector_on(self.backend)
+
+    @property
     def region_detector(self) -> AnyDetector:
+        return self.detector_named(self.detector)
+
+    def detector_named(self, name: str) -> AnyDetector:
         files = self.detector_weights, self.detector_classes, self.detector_config
         return choose_detector(
-            self.backend, self.detector, *files, self.detector_proposals, Path(self.cache)
+            self.backend, name, *files, self.detector_proposals, Path(self.cache)
         )
 
     def report(self, share: float) -> None:

@@ -15,10 +15,14 @@ class FindKeywords(EncoderStage[Keywords]):
     stage, version = "keywords", keywords.VERSION
 
     @staticmethod
-    def compute(detections: DetectRegions, embeddings: EmbedFrames, clip: Clip) -> Keywords:
+    def compute(
+        detections: DetectRegions, embeddings: EmbedFrames, region_detector: AnyDetector, clip: Clip
+    ) -> Keywords:
         regions = detections.load()
         name_vectors = clip.name_vectors(regions.names)
-        presence = keywords.presence_of_names(regions, embeddings.load(), name_vectors)
+        presence = keywords.presence_of_names(
+            regions, embeddings.load(), name_vectors, region_detector.sure_confidence
+        )
         return keywords.find_keywords(regions, presence)
 
 

@@ -22,7 +22,8 @@ from videograph.tasks.stages.vision import DetectRegions, EmbedFrames, EncoderSt
 
 def word_vectors(task: AnalysisTask) -> WordVectors:
     vectors = task.clip.name_vectors
-    return WordVectors(vectors(object_names()), vectors(task.region_detector.vocabulary))
+    everyday, detected = vectors(object_names()), vectors(task.region_detector.vocabulary)
+    return WordVectors(everyday, detected, task.clip.spec.scale)
 
 
 @dataclass(frozen=True)
@@ -57,8 +58,8 @@ class FindShots(Stage[Shots]):
     stage, version = "shots", shots.VERSION
 
     @staticmethod
-    def compute(frames: SampleFrames, embeddings: EmbedFrames) -> Shots:
-        return shots.find_shots(frames.load(), embeddings.load())
+    def compute(frames: SampleFrames, embeddings: EmbedFrames, clip: Clip) -> Shots:
+        return shots.find_shots(frames.load(), embeddings.load(), clip.spec.scale)
 
 
 class ScoreFrames(EncoderStage[Scores]):

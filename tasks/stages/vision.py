@@ -9,13 +9,13 @@ from videograph.data.cache.entries import Entry, EntryWriter
 from videograph.data.records.video import Timeline, VideoInfo
 from videograph.data.records.vision import FrameEmbeddings, Regions
 from videograph.models.detection.bottom_up import BottomUpDetector
-from videograph.models.detection.detector import Detector
-from videograph.models.embedding.clip import Clip
+from videograph.models.detection.owlvit import OwlVitDetector
+from videograph.models.detection.patch_detector import PatchDetector
 from videograph.models.runtime.encoder import Encoder
 from videograph.pipeline.media import frames, probe
 from videograph.pipeline.progress import Progress
 from videograph.pipeline.vision import features
-from videograph.pipeline.vision.encoders import AnyDetector, detector_on
+from videograph.pipeline.vision.encoders import AnyDetector, owlvit_on
 from videograph.tasks.stages.base import AnalysisTask, Record, Stage
 
 
@@ -42,7 +42,7 @@ class PrepareClip(AnalysisTask):
         return self.clone(Probe)
 
     def encoder(self) -> Encoder:
-        return self.clip
+        return self.frame_encoder
 
     def complete(self) -> bool:
         return self.encoder().is_prepared()
@@ -53,15 +53,15 @@ class PrepareClip(AnalysisTask):
         self.encoder().prepare()
 
 
-class PrepareDetector(PrepareClip):
-    activity = "Downloading and converting the detector (first run only)"
+class PrepareOwlVit(PrepareClip):
+    activity = "Downloading and converting OWL-ViT (first run only)"
     priority = 1  # before decoding
 
     def requires(self) -> AnalysisTask:
         return self.clone(PrepareClip)
 
     def encoder(self) -> Encoder:
-        return detector_on(self.backend)
+        return owlvit_on(self.backend)
 
 
 class EncoderStage(Stage[Record]):
@@ -75,10 +75,10 @@ class SampleFrames(EncoderStage[Timeline]):
     stage, version = "frames", frames.VERSION
     activity, cost = "Sampling frames", 30
 
-    side = Detector.side
+    side = OwlVitDetector.side  # the largest that a built-in encoder takes
 
     def remake(self, wanted: Entry) -> None:
-        self.clip.start_loading()
+        self.frame_encoder.start_loading()
         super().remake(wanted)
 
     @staticmethod
@@ -110,41 +110,19 @@ class SampleLargeFrames(EncoderStage[Timeline]):
         frames.sample_frames(source.path, headers, size, writer, progress, source.check_unchanged)
 
 
-class DetectRegions(Stage[Regions]):
-    stage, version = "regions", features.REGIONS_VERSION
-    activity, cost = "Detecting objects", 25
-
-    def requires(self) -> list[Any]:
-        is_default = isinstance(self.region_detector, Detector)
-        return [*self.inputs(), *([self.clone(PrepareDetector)] if is_default else [])]
-
-    @property
-    def frames(self) -> Stage[Timeline]:
-        return self.clone(SampleFrames if self.region_detector.side else SampleLargeFrames)
-
-    @staticmethod
-    def compute(
-        frames: Stage[Timeline],
-        region_detector: AnyDetector,
-        regions: int,
-        every_frame: bool,
-        writer: EntryWriter,
-        progress: Progress,
-    ) -> None:
-        features.detect_regions(
-            frames.entry, region_detector, regions, every_frame, writer, progress
-        )
-
-
 class EmbedGlances(EncoderStage[FrameEmbeddings]):
     stage, version = "glances", features.EMBEDDINGS_VERSION
     activity, cost = "Embedding frames", 14
 
     @staticmethod
     def compute(
-        frames: SampleFrames, clip: Clip, every_frame: bool, writer: EntryWriter, progress: Progress
+        frames: SampleFrames,
+        frame_encoder: PatchDetector,
+        every_frame: bool,
+        writer: EntryWriter,
+        progress: Progress,
     ) -> None:
-        features.embed_glances(frames.entry, clip, every_frame, writer, progress)
+        features.embed_glances(frames.entry, frame_encoder, every_frame, writer, progress)
 
 
 class EmbedGlanceCentres(EncoderStage[FrameEmbeddings]):
@@ -157,26 +135,73 @@ class EmbedGlanceCentres(EncoderStage[FrameEmbeddings]):
     def compute(
         frames: SampleFrames,
         info: Probe,
-        clip: Clip,
+        frame_encoder: PatchDetector,
         every_frame: bool,
         writer: EntryWriter,
         progress: Progress,
     ) -> None:
         aspect_ratio = info.load().aspect_ratio
-        features.embed_glances(frames.entry, clip, every_frame, writer, progress, aspect_ratio)
+        features.embed_glances(
+            frames.entry, frame_encoder, every_frame, writer, progress, aspect_ratio
+        )
 
 
 class EmbedFrames(EncoderStage[FrameEmbeddings]):
     stage, version = "embeddings", features.EMBEDDINGS_VERSION
-    activity, cost = "Embedding the frames between", 14
+    activity, cost = "Embedding more frames", 3
+
+    @property
+    def every_change(self) -> bool:
+        """Checkpoints for the other detectors were trained with every changed sample embedded."""
+        return not isinstance(self.region_detector, PatchDetector)
 
     @staticmethod
     def compute(
         frames: SampleFrames,
         glances: EmbedGlances,
-        clip: Clip,
+        frame_encoder: PatchDetector,
+        every_change: bool,
         every_frame: bool,
         writer: EntryWriter,
         progress: Progress,
     ) -> None:
-        features.embed_frames(frames.entry, glances.entry, clip, every_frame, writer, progress)
+        features.embed_frames(
+            frames.entry, glances.entry, frame_encoder, every_change, every_frame, writer, progress
+        )
+
+
+class DetectRegions(Stage[Regions]):
+    stage, version = "regions", features.REGIONS_VERSION
+    activity = "Detecting objects"
+
+    @property
+    def cost(self) -> float:  # type: ignore[override]
+        return 0 if isinstance(self.region_detector, PatchDetector) else 25
+
+    def requires(self) -> list[Any]:
+        is_owlvit = isinstance(self.region_detector, OwlVitDetector)
+        return [*self.inputs(), *([self.clone(PrepareOwlVit)] if is_owlvit else [])]
+
+    @property
+    def frames(self) -> Stage[Any]:
+        """The pictures to look at or, for the patch detector, what it has already seen in them."""
+        if isinstance(self.region_detector, PatchDetector):
+            return self.clone(EmbedFrames)
+        return self.clone(SampleFrames if self.region_detector.side else SampleLargeFrames)
+
+    @staticmethod
+    def compute(
+        frames: Stage[Any],
+        region_detector: AnyDetector,
+        regions: int,
+        every_frame: bool,
+        writer: EntryWriter,
+        progress: Progress,
+    ) -> None:
+        if isinstance(region_detector, PatchDetector):
+            names = region_detector.vocabulary
+            writer.put_record(features.regions_found_in(frames.entry, names, regions))
+        else:
+            features.detect_regions(
+                frames.entry, region_detector, regions, every_frame, writer, progress
+            )

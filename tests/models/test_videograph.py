@@ -15,7 +15,7 @@ from videograph.models.videograph.inputs import VideoInputs, input_shapes, score
 from videograph.models.videograph.network import VideoGraph, dominance
 from videograph.pipeline.research.summaries.settings import make_recipe
 from videograph.pipeline.summary.compatibility import video_features
-from videograph.pipeline.vision.encoders import detector_on
+from videograph.pipeline.vision.encoders import detector_on, owlvit_on
 
 
 def random_inputs(config, batch=2):
@@ -40,7 +40,10 @@ def untrained(**changes):
 def test_shipped_checkpoints_are_small_trained_and_fit_the_encoders(guide):
     checkpoint, backend = SummaryCheckpoint.open(shipped_path(guide)), Backend("cpu", "fp32")
     assert checkpoint.path.stat().st_size < 15e6 and checkpoint.config.guide == guide
-    assert checkpoint.features == video_features(backend, detector_on(backend))
+    default = owlvit_on(backend) if guide == "sentences" else detector_on(backend)
+    assert checkpoint.features == video_features(backend, default)
+    for_owlvit = SummaryCheckpoint.open(shipped_path(guide, "owlvit"))
+    assert for_owlvit.features == video_features(backend, owlvit_on(backend))
     assert checkpoint.training["data"] == ["clips" if guide == "query" else "tvsum"]
     assert checkpoint.build().head.logit.weight.abs().min() > 0  # it starts at zero
 

@@ -6,9 +6,16 @@ import pytest
 from tests.conftest import STORY
 from tests.support import SHARED, ffmpeg, needs_shared
 from videograph.data.cache.pictures import read_pictures
-from videograph.data.records.vision import FrameEmbeddings
+from videograph.data.records.video import Timeline
+from videograph.data.records.vision import DescribedFrames, FrameEmbeddings
+from videograph.models.embedding.specs import ENCODER
 from videograph.pipeline.media.sample import photograph
-from videograph.pipeline.vision.features import embed_frames, embed_glances, samples_to_detect
+from videograph.pipeline.vision.features import (
+    embed_frames,
+    embed_glances,
+    samples_to_detect,
+    samples_to_embed,
+)
 from videograph.pipeline.vision.shots import change_points, find_shots
 
 
@@ -39,19 +46,41 @@ def test_a_small_one_second_event_in_a_still_scene_is_seen(tmp_path, sampled):
     assert np.flatnonzero(detected).tolist() == [0, 13, 17]
 
 
-def test_glances_and_the_frames_between_are_each_samples_own_embedding(story, sampled, encoders):
+@pytest.mark.parametrize("every_change", [False, True])
+def test_each_embedded_sample_has_its_own_vector_and_boxes(story, sampled, encoders, every_change):
     _, timeline, frames = sampled(story)
-    clip, glances, embeddings = encoders[0], frames.beside("glances"), frames.beside("embeddings")
+    encoder, glances, embeddings = (
+        encoders[1],
+        frames.beside("glances"),
+        frames.beside("embeddings"),
+    )
     with glances.writing() as writer:
-        embed_glances(frames, clip, False, writer)
+        embed_glances(frames, encoder, False, writer)
     with embeddings.writing() as writer:
-        embed_frames(frames, glances, clip, False, writer)
-    pictures = np.stack(list(read_pictures(frames, np.flatnonzero(timeline.changed), clip.side)))
-    expected = clip.encode(pictures)["rows"][timeline.changed.cumsum() - 1]
-    assert np.allclose(embeddings.load(FrameEmbeddings).per_sample(), expected, atol=0.005)
+        embed_frames(frames, glances, encoder, every_change, False, writer)
+    pictures = np.stack(list(read_pictures(frames, np.flatnonzero(timeline.changed), encoder.side)))
+    expected, shown = encoder.encode(pictures), timeline.changed.cumsum() - 1
     once_a_second = glances.load(FrameEmbeddings)
     assert len(once_a_second.rows) <= 20 < len(pictures)
-    assert np.allclose(once_a_second.per_sample(), expected[1::2].repeat(2, axis=0), atol=0.005)
+    glanced = expected["rows"][shown[1::2]].repeat(2, axis=0)
+    assert np.allclose(once_a_second.per_sample(), glanced, atol=0.005)
+
+    seen = embeddings.load(DescribedFrames)
+    _, embedded = np.unique(seen.row_of_sample, return_index=True)
+    assert (len(embedded) == len(pictures)) == every_change
+    for name in ("rows", "confidences"):
+        assert np.allclose(getattr(seen, name), expected[name][shown[embedded]], atol=0.02)
+
+
+def test_no_sample_borrows_from_another_shot_or_from_over_half_a_second_before():
+    random, times = np.random.default_rng(0), np.arange(121) / 2
+    for _ in range(50):
+        cuts = np.sort(random.uniform(0.1, 59, random.integers(40))).round(2)
+        timeline = Timeline(60.5, 0, times, times, cuts, times >= 0, times)
+        samples = samples_to_embed(timeline, every_change=False, every_frame=False)
+        lent = times[samples[samples.searchsorted(np.arange(121), "right") - 1]]
+        assert (cuts.searchsorted(lent, "right") == cuts.searchsorted(times, "right")).all()
+        assert (times - lent).max() == 0.5 and len(samples) <= 62 + len(cuts)
 
 
 def test_the_detector_runs_at_cuts_and_otherwise_two_seconds_apart():
@@ -83,5 +112,7 @@ def test_a_change_that_only_clip_sees_is_moved_to_its_frame(story, sampled):
     timeline = sampled(story)[1]
     blind = type(timeline)(**vars(timeline) | {"cut_seconds": np.zeros(0)})
     rows = (np.arange(timeline.sample_count) / 2 > 6.12).astype(int)
-    edges = find_shots(blind, FrameEmbeddings(rows, np.eye(2))).edge_seconds
+    edges = find_shots(blind, FrameEmbeddings(rows, np.eye(2)), ENCODER.scale).edge_seconds
     assert edges == pytest.approx([0, 6.12, 20], abs=1e-3)
+    late = FrameEmbeddings(np.r_[0, rows[:-1]], np.eye(2))  # the first sample after was passed over
+    assert find_shots(blind, late, ENCODER.scale).edge_seconds == pytest.approx(edges)

@@ -96,7 +96,7 @@ def test_every_frame_and_regions(folder):
     summarize("--every-frame", "--regions", 20, "--formats", "summary.json", video="still.mp4")
     (regions,) = (p for p in snapshot("cache/regions") if p not in before)
     with h5py.File(regions) as file:
-        assert file["features"].shape == (4, 20, 512)
+        assert file["features"].shape == (4, 20, 64)
     assert not (folder / "summaries" / "still.mp4.summary" / "summary.mp4").exists()
 
 

@@ -73,12 +73,12 @@ PRESETS: dict[str, dict[str, Any]] = {
 
 
 def make_settings(
-    preset: str, changes: Sequence[str], **widths: int
+    preset: str, changes: Sequence[str], **of_features: float
 ) -> tuple[MomentConfig, MomentTraining]:
     if preset not in PRESETS:
         raise InputError(f"--preset {preset!r} is unknown; use one of {', '.join(PRESETS)}")
     kinds = (MomentConfig, MomentTraining)
     network, training = build_configs(
-        PRESETS[preset] | parse_changes(changes, kinds) | widths, kinds
+        PRESETS[preset] | parse_changes(changes, kinds) | of_features, kinds
     )
     return network, training

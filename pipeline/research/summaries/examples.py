@@ -15,7 +15,6 @@ import scipy
 from videograph.data.datasets.records import Item, Labels
 from videograph.data.records.video import SAMPLES_PER_SECOND, Timeline, sample_times
 from videograph.data.records.vision import Shots
-from videograph.models.videograph.config import CLIP_WIDTH
 from videograph.models.videograph.inputs import VideoInputs
 from videograph.pipeline.research.summaries import metrics
 from videograph.pipeline.summary import cues
@@ -57,7 +56,7 @@ class Example:
         vectors = item.stored.vectors.astype(np.float32)
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9
         rows = np.arange(len(vectors))
-        no_context_or_words = np.zeros((len(rows), 0)), np.zeros((0, CLIP_WIDTH))
+        no_context_or_words = np.zeros((len(rows), 0)), np.zeros((0, 0))
         inputs = VideoInputs(centred_objects(vectors[:, None], rows), rows, *no_context_or_words)
         return cls(item, inputs, vectors, item.labels, item.stored.steps)
 

@@ -12,7 +12,6 @@ from videograph.data.records.video import SAMPLES_PER_SECOND
 from videograph.models.runtime.backend import Backend
 from videograph.models.runtime.torch_runner import TorchRunner
 from videograph.models.videograph import losses
-from videograph.models.videograph.config import CLIP_WIDTH
 from videograph.models.videograph.inputs import score_video, spread_samples, stack_graphs
 from videograph.models.videograph.network import VideoGraph
 from videograph.pipeline.progress import Progress, no_progress
@@ -141,7 +140,8 @@ class _SummaryRun(Run[VideoGraph]):
             loss = loss + settings.reconstruction * rebuilding
             loss = loss + settings.diversity * losses.diversity_loss(scores, decoded)
         if settings.salience:
-            salience = gather(lambda example: cues.salience(example.inputs.context[:, CLIP_WIDTH:]))
+            first_cue = self.config.clip_width
+            salience = gather(lambda example: cues.salience(example.inputs.context[:, first_cue:]))
             loss = loss + settings.salience * losses.salience_loss(scores, salience)
         return loss
 

@@ -3,10 +3,15 @@
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
-from zlib import crc32
 
 import numpy as np
 
+from videograph.models.detection.regions import (
+    MAX_REGIONS,
+    distinct_regions,
+    regions_at,
+    vocabulary_identity,
+)
 from videograph.models.runtime.backend import Backend
 from videograph.models.runtime.encoder import Encoder
 from videograph.models.runtime.store import HubModel
@@ -14,11 +19,8 @@ from videograph.models.runtime.store import HubModel
 if TYPE_CHECKING:
     from torch import nn
 
-MAX_REGIONS = 36
-_SAME_OBJECT_OVERLAP = 0.7
 
-
-class Detector(Encoder):
+class OwlVitDetector(Encoder):
     name = "owlvit"
     source = HubModel(
         "google/owlvit-base-patch32",
@@ -34,6 +36,7 @@ class Detector(Encoder):
     )
     side = 384
     feature_width = 512
+    sure_confidence = 0.1  # from here on, a sighting counts in full towards a keyword
 
     def __init__(self, backend: Backend, vocabulary: Sequence[str]) -> None:
         super().__init__(backend)
@@ -41,7 +44,7 @@ class Detector(Encoder):
 
     @property
     def identity(self) -> str:
-        return f"{super().identity}, vocabulary {crc32(repr(self.vocabulary).encode()):08x}"
+        return f"{super().identity}, {vocabulary_identity(self.vocabulary)}"
 
     def build(self, folder: Path) -> "nn.Module":
         from videograph.models.detection.owlvit_network import OwlPatches
@@ -53,31 +56,5 @@ class Detector(Encoder):
         centred, confidences, labels, features = self.run(pictures)
         centres, halves = centred[..., :2], centred[..., 2:] / 2
         boxes = np.concatenate([centres - halves, centres + halves], axis=-1).clip(0, 1)
-        kept = np.arange(len(pictures))[:, None], distinct_regions(boxes, confidences, count)
-        return {
-            "boxes": boxes[kept],
-            "confidences": confidences[kept],
-            "labels": labels[kept].astype(np.int16),
-            "features": features[kept].astype(np.float16),
-        }
-
-
-def distinct_regions(boxes: np.ndarray, confidences: np.ndarray, count: int) -> np.ndarray:
-    """Non-maximum suppression of (B, P, 4) boxes, giving (B, count) indices.
-
-    Suppressed boxes fill up the count when too few are left.
-    """
-    left, top, right, bottom = np.ascontiguousarray(np.moveaxis(boxes, -1, 0))
-    areas = (right - left) * (bottom - top)
-    priorities = confidences.astype(np.float64)
-    suppressed = np.zeros(confidences.shape, bool)
-    pictures, kept = np.arange(len(boxes))[:, None], []
-    for _ in range(count):
-        best = pictures, np.argmax(priorities - 2 * suppressed, axis=1, keepdims=True)
-        widths = (np.minimum(right, right[best]) - np.maximum(left, left[best])).clip(min=0)
-        heights = (np.minimum(bottom, bottom[best]) - np.maximum(top, top[best])).clip(min=0)
-        shared = widths * heights
-        suppressed |= shared > _SAME_OBJECT_OVERLAP * (areas[best] + areas - shared)
-        priorities[best] = -np.inf
-        kept.append(best[1])
-    return np.hstack(kept)
+        kept = distinct_regions(boxes, confidences, count)
+        return regions_at(kept, boxes, confidences, labels, features)

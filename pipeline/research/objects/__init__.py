@@ -1,0 +1,1 @@
+"""Distilling OWL-ViT into the patch detector."""
