@@ -33,7 +33,8 @@ def write_report(summary: Summary, target: Path, progress: Progress) -> None:
     matches = (
         zip(found.start_seconds, found.end_seconds, found.scores, strict=True) if found else ()
     )
-    page = render(
+    write_page(
+        target,
         "report.html",
         summary=content,
         name=summary.source.name,
@@ -48,7 +49,6 @@ def write_report(summary: Summary, target: Path, progress: Progress) -> None:
             [round(c.start_seconds, 3), round(c.end_seconds, 3), c.text] for c in summary.subtitles
         ],
     )
-    target.write_text(page, "utf-8", errors="replace")
 
 
 def storyboard_cards(summary: Summary, shots: list[dict[str, Any]]) -> list[dict[str, Any]]:
@@ -65,6 +65,12 @@ def storyboard_cards(summary: Summary, shots: list[dict[str, Any]]) -> list[dict
         }
         for shot, sample, picture in zip(shots, samples, pictures, strict=True)
     ]
+
+
+def write_page(target: Path, template: str, **values: Any) -> None:
+    """A bit at a time, since a page may hold hundreds of pictures."""
+    with target.open("w", encoding="utf-8", errors="replace") as file:
+        file.writelines(_environment().get_template(template).generate(values))
 
 
 def render(template: str, **values: Any) -> str:

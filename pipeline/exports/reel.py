@@ -102,7 +102,8 @@ def write_report(reel: Reel, target: Path, progress: Progress) -> None:
         picture = {"picture": stills.data_url(clip.read(partial(stills.thumbnail, summary)))}
         clips.append(_described(clip, summary) | link | picture)
         total += summary.timeline.duration_seconds
-    page = pages.render(
+    pages.write_page(
+        target,
         "reel.html",
         reel=reel,
         clips=clips,
@@ -111,7 +112,6 @@ def write_report(reel: Reel, target: Path, progress: Progress) -> None:
         total=total,
         has_video=bool(shots) and "reel.mp4" in reel.formats,
     )
-    target.write_text(page, "utf-8", errors="replace")
 
 
 def _described(clip: ReelClip, summary: Summary) -> dict[str, Any]:

@@ -12,6 +12,7 @@ import numpy as np
 
 from videograph.data.records.video import SAMPLES_PER_SECOND, Timeline, sample_times
 from videograph.data.records.vision import FrameEmbeddings, Regions
+from videograph.pipeline.reel.retakes import is_retake
 
 _SAMPLES_A_CLIP = 12
 _CLIPS_A_BATCH = 20  # this bounds the memory
@@ -56,8 +57,23 @@ class Sketch:
 def clip_levels(clips: Sequence[Callable[[], Sketch]], score: Scorer) -> np.ndarray:
     """About 0 for the dullest clip, and 1 for the best. Each of `clips` loads a sketch.
 
-    Clips are dealt into batches like cards, so each batch is a fair sample of them all.
+    The model favours rare pictures, but a view is no duller for having been filmed five times. So
+    only its first take is scored, and the others share that level.
     """
+    first_takes: dict[int, np.ndarray] = {}  # their looks, by their numbers
+    first_take_of = []
+    for number, load in enumerate(clips):
+        stored_looks = load().looks
+        looks = stored_looks.astype(np.float32)
+        twins = (earlier for earlier, other in first_takes.items() if is_retake(looks, other))
+        first_take_of.append(next(twins, number))
+        first_takes.setdefault(first_take_of[-1], stored_looks)
+    levels = _levels([clips[number] for number in first_takes], score)
+    return levels[np.searchsorted(list(first_takes), first_take_of)]
+
+
+def _levels(clips: Sequence[Callable[[], Sketch]], score: Scorer) -> np.ndarray:
+    """Clips are dealt into batches like cards, so each batch is a fair sample of them all."""
     levels, batch_count = np.zeros(len(clips)), -(-len(clips) // _CLIPS_A_BATCH)
     for batch in range(batch_count):
         sketches = [load() for load in clips[batch::batch_count]]

@@ -14,6 +14,8 @@ from videograph.data.length import Length
 from videograph.data.records.cut import Corrections, Piece, Range
 from videograph.data.records.search import Moments
 from videograph.pipeline.reel.joining import JoinedClips
+from videograph.pipeline.reel.retakes import is_retake
+from videograph.pipeline.speech.lines import unbroken
 from videograph.pipeline.summary.corrections import spans_of
 from videograph.pipeline.summary.dead_time import dead_steps
 from videograph.pipeline.summary.focus import Focus
@@ -21,18 +23,14 @@ from videograph.pipeline.summary.material import Grade, Material
 from videograph.pipeline.summary.selection import select_shots
 from videograph.pipeline.summary.spans import Span, marks_of
 
-VERSION = 1
+VERSION = 2
 
-_LEVEL_WEIGHT = 2.0  # appeal for the best clip over the dullest; within a clip it runs to about 1
 _BEST_PART = 0.8  # a clip is ranked by this quantile of its appeal
 # The shortlist is full when it has a clip for each piece that could fit, and footage to spare.
 _SECONDS_A_CLIP = 2.5
 _FEWEST_CLIPS = 8
 _FOOTAGE_A_SECOND = 3.0
-# A clip is another take of one before it if this share of its pictures have a twin there.
-_RETAKE_SHARE = 0.8
-_TWIN_COSINE = 0.93
-_MOST_LOOKS_COMPARED = 256  # of one clip
+_MOST_LOOKS_COMPARED = 256  # of one clip, in looking for retakes
 
 
 @dataclass(frozen=True)
@@ -42,7 +40,7 @@ class Candidate:
     source: str  # the hash of its content
     name: str  # for messages
     load: Callable[[], Material]
-    level: float = 0
+    level: float = 0  # it is added to the appeal, which runs from about 0 to 1 within the clip
     matches: Callable[[], Moments] | None = None  # with a query
     corrections: Corrections = field(default_factory=Corrections)
     earlier_pieces: Sequence[Range] = ()  # those that a drop must not disturb
@@ -88,16 +86,18 @@ def select_pieces(clips: Sequence[Candidate], length: Length) -> tuple[Piece, ..
         ),
         joined_ranges(lambda clip: clip.earlier_pieces),
     )
-    places = map(joined.located, chosen.start_seconds, chosen.end_seconds)
-    return tuple(
-        Piece(listed[number].source, *times, float(score))
-        for (number, times), score in zip(places, chosen.scores, strict=True)
-    )
+    pieces = []
+    for span in unbroken(list(zip(chosen.start_seconds, chosen.end_seconds, strict=True))):
+        number, times = joined.located(*span)
+        material = materials[number]
+        score = material.scores[slice(*material.footage.steps_between(*times))].mean()
+        pieces.append(Piece(listed[number].source, *times, float(score)))
+    return tuple(pieces)
 
 
 def _leveled(clip: Candidate) -> Material:
     material = clip.load()
-    return replace(material, appeal=material.appeal + _LEVEL_WEIGHT * clip.level)
+    return replace(material, appeal=material.appeal + clip.level)
 
 
 def _offer_of(clip: Candidate) -> _Offer:
@@ -136,7 +136,7 @@ def _shortlist(
         free = Focus.of(clip.matches(), best_match).applied(material) if clip.matches else material
         looks = _best_looks(free)
         is_new = is_wanted(number) or material.follows_words.any()  # other words are no retake
-        if len(looks) and (is_new or not any(_is_retake(looks, other) for other in listed_looks)):
+        if len(looks) and (is_new or not any(is_retake(looks, other) for other in listed_looks)):
             shortlist[number] = material
             listed_looks.append(looks)
             is_dropped = marks_of(_steps(clip, clip.corrections.drop, free), len(free.appeal))
@@ -153,10 +153,6 @@ def _best_looks(material: Material) -> np.ndarray:
     is_best = is_usable & (material.grade == material.grade[is_usable].min(initial=Grade.BLANK))
     samples = np.unique(material.footage.sample_of_step[is_best])
     return material.looks[samples[:: 1 + len(samples) // _MOST_LOOKS_COMPARED]]
-
-
-def _is_retake(looks: np.ndarray, other_looks: np.ndarray) -> bool:
-    return bool(((looks @ other_looks.T).max(axis=1) > _TWIN_COSINE).mean() >= _RETAKE_SHARE)
 
 
 def _steps(clip: Candidate, ranges: Sequence[Range], material: Material) -> list[Span]:

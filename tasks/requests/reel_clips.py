@@ -13,11 +13,11 @@ from videograph.data.records.video import Timeline
 from videograph.data.records.vision import FrameEmbeddings, Regions
 from videograph.pipeline.exports.reel import ReelClip
 from videograph.pipeline.exports.summary import Summary
-from videograph.pipeline.reel.levels import Sketch, clip_levels
+from videograph.pipeline.reel.levels import Scorer, Sketch, clip_levels
 from videograph.pipeline.reel.selection import Candidate
 from videograph.pipeline.summary import scoring
 from videograph.tasks.stages.base import Stage, Value, stages_in
-from videograph.tasks.stages.scoring import word_vectors
+from videograph.tasks.stages.scoring import ScoreFrames, word_vectors
 from videograph.tasks.stages.selection import ExportSources, SelectShots
 
 
@@ -84,7 +84,11 @@ class ClipStages:
 
 
 def levels_of(clips: Sequence[ClipStages]) -> np.ndarray:
-    stage = clips[0].chooser.sources.scores
+    return clip_levels([clip.sketch for clip in clips], scorer_of(clips[0].chooser.sources.scores))
+
+
+def scorer_of(stage: ScoreFrames) -> Scorer:
+    """The stage's model, for records that are in no cache."""
     scorer, words = stage.scorer, word_vectors(stage)
 
     def score(
@@ -93,4 +97,4 @@ def levels_of(clips: Sequence[ClipStages]) -> np.ndarray:
         inputs = scoring.video_inputs(scorer.config, timeline, regions, looks, guide, words)
         return scoring.score_samples(inputs, scorer, stage.backend).values
 
-    return clip_levels([clip.sketch for clip in clips], score)
+    return score

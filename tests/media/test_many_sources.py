@@ -1,5 +1,6 @@
 """One video and its timelines from unlike sources, and the limit on size."""
 
+import json
 import re
 import subprocess
 from fractions import Fraction
@@ -80,11 +81,12 @@ def test_one_colour_stays_one_colour_whatever_its_tags(excerpt, tmp_path):
     for part, colour in zip(parts[3:], colours[3:], strict=True):
         export_excerpts([part], alone := tmp_path / f"{part.source.stem}.mp4")
         assert part.info.hdr and np.abs(frames_of(alone)[5, 18, 32] - colour).max() <= 3
-    entries = "frame=color_space,color_transfer,color_primaries,color_range,chroma_location,pix_fmt"
-    listing = ["ffprobe", "-v", "error", "-of", "csv", "-show_entries", entries, target]
-    rows = subprocess.check_output(listing, text=True).split()
-    headers = {frozenset(row.split(",")[1:7]) for row in rows if row.startswith("frame")}
-    assert headers == {frozenset({"tv", "yuv420p", "bt709", "left"})}
+    names = "color_space", "color_transfer", "color_primaries", "color_range", "chroma_location"
+    entries = "frame=" + ",".join(names)
+    listing = ["ffprobe", "-v", "error", "-of", "json", "-show_entries", entries, target]
+    frames = json.loads(subprocess.check_output(listing))["frames"]
+    headers = {tuple(frame[name] for name in names) for frame in frames}
+    assert headers == {("bt709", "bt709", "bt709", "tv", "left")}
 
 
 def test_loudness_is_even_and_hiss_is_not_raised(excerpt, tmp_path):

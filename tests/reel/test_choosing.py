@@ -13,6 +13,7 @@ from videograph.data.records.search import Moments
 from videograph.data.records.speech import SentenceScores, Transcript
 from videograph.data.records.video import Timeline
 from videograph.data.records.vision import Shots
+from videograph.pipeline.reel.levels import Sketch, clip_levels
 from videograph.pipeline.reel.selection import Candidate, select_pieces
 from videograph.pipeline.summary.material import Material, Speech
 
@@ -64,6 +65,22 @@ def test_pieces_stay_in_their_clip_and_break_no_sentence(seed):
         assert not any(a + 0.1 < t < b - 0.1 for a, b in talks[number] for t in (start, end))
 
 
+def test_levels_follow_the_joint_scores_and_retakes_do_not_lower_them():
+    def sketch(view):
+        looks, objects = np.eye(64)[[view] * 12], (np.zeros((12, 1)),) * 4
+        return lambda: Sketch(looks, np.full(12, float(view)), objects, [], None)
+
+    def score(timeline, regions, embeddings, guide):
+        """Movement counts, common pictures count less, and so does a late position."""
+        looks = embeddings.per_sample()
+        lateness = np.linspace(0, 1, len(looks))
+        return timeline.frame_differences - (looks @ looks.T).sum(axis=1) - lateness
+
+    views = np.random.default_rng(0).permutation([*range(50), 49, 49, 49, 49])
+    levels = clip_levels([sketch(view) for view in views], score)
+    assert np.corrcoef(levels, views)[0, 1] > 0.95 and levels[views == 49].min() > 0.9
+
+
 def test_a_dull_clip_gives_nothing():
     clips = [clip(n, level=0.1 if n % 2 else 0.8) for n in range(8)]
     assert {number for number, _, _ in chosen(clips, "12s")} == {0, 2, 4, 6}
@@ -71,7 +88,7 @@ def test_a_dull_clip_gives_nothing():
 
 @pytest.mark.parametrize("length", ["12s", "1m", "auto"])
 def test_five_takes_give_one_piece_and_a_lens_cap_none(length):
-    takes = [clip(n, 4, view=99, level=0.7 + 0.3 * (n == 3)) for n in range(5)]
+    takes = [clip(n, 4, view=99, level=0.5 + 0.5 * (n == 3)) for n in range(5)]
     others = [clip(5, 4, level=0.5), clip(6, 4, flatness=1, level=1), clip(7, 4, level=0.5)]
     assert [number for number, _, _ in chosen(takes + others, length)] == [3, 5, 7]
 
@@ -85,7 +102,7 @@ def test_a_long_clip_leaves_room_for_the_rest():
 def test_a_kept_range_is_in_however_dull_and_a_dropped_take_is_not_replaced_by_another():
     clips = [clip(n, level=0.6) for n in range(20)]
     clips[4] = clip(4, level=0, corrections=Corrections.parse("5-", ""))
-    clips[7] = clip(7, view=99, level=1, corrections=Corrections.parse("", "0-"))
+    clips[7] = clip(7, view=99, level=1.5, corrections=Corrections.parse("", "0-"))
     clips[8] = clip(8, view=99, level=0.9)
     pieces = chosen(clips, "12s")
     assert (4, 5, 8) in pieces and not {7, 8} & {number for number, _, _ in pieces}
