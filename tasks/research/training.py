@@ -52,6 +52,8 @@ class Training(Request):
         return out.exists() and self.kind.open(out).training.get("key") == self.key()
 
     def finish(self) -> None:
+        if self.is_done():  # `complete` cannot tell while any video has yet to be hashed
+            return
         trained, config, features, record = self.train()
         record |= {
             "key": self.key(),
