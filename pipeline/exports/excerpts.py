@@ -46,12 +46,12 @@ class PictureFormat:
 
     @classmethod
     def of(cls, excerpts: Sequence[Excerpt]) -> "PictureFormat":
-        """The orientation of most of the footage, the usual size of that, and the usual rate."""
+        """The usual orientation, the usual shape of that, its usual size, and the usual rate."""
         if len(excerpts) == 1:
             info = excerpts[0].info
             return cls(info.width, info.height, info.pixel_aspect, Fraction(info.frame_rate))
-        is_wide = _commonest(excerpts, lambda info: info.aspect_ratio >= 1)
-        alike = [other for other in excerpts if (other.info.aspect_ratio >= 1) == is_wide]
+        alike = _most_alike(excerpts, lambda info: info.aspect_ratio >= 1)
+        alike = _most_alike(alike, lambda info: round(info.aspect_ratio, 1))
         height, width = _commonest(
             alike, lambda info: (info.height, max(1, round(info.height * info.aspect_ratio)))
         )
@@ -71,6 +71,11 @@ class PictureFormat:
         width, height = (2 * max(1, round(scale * s / 2)) for s in (self.width, self.height))
         # Players guess the colours of an untagged picture from its size, so this one is tagged.
         return replace(self, width=width, height=height, is_bt709=True)
+
+
+def _most_alike(excerpts: Sequence[Excerpt], value_of: Callable[[VideoInfo], Any]) -> list[Excerpt]:
+    usual = _commonest(excerpts, value_of)
+    return [excerpt for excerpt in excerpts if value_of(excerpt.info) == usual]
 
 
 def _commonest(excerpts: Sequence[Excerpt], value_of: Callable[[VideoInfo], Any]) -> Any:

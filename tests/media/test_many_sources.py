@@ -120,6 +120,16 @@ def test_a_size_limits_the_short_side(record, excerpt, tmp_path, size, limit, ex
     assert numbers_in(frames_of(target, 160, 96)) == list(range(5, 15))
 
 
+def test_one_small_clip_does_not_set_the_size():
+    def lasting(seconds, width, height):
+        info = SimpleNamespace(height=height, aspect_ratio=width / height, frame_rate="25")
+        return Excerpt(None, info, None, [(0, seconds)])
+
+    clips = [(5, 320, 240), (4, 1920, 1080), (3, 1280, 720), (6, 1080, 1920)]
+    picture = PictureFormat.of([lasting(*clip) for clip in clips])
+    assert (picture.width, picture.height) == (1920, 1080)
+
+
 def test_a_size_counts_pixels_as_they_are_shown():
     widescreen_dvd = PictureFormat(720, 576, Fraction(64, 45), Fraction(25))
     assert widescreen_dvd.limited_to(288).aspect_ratio == pytest.approx(16 / 9)
