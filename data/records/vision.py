@@ -68,3 +68,8 @@ class TextEmbeddings:
 @dataclass(frozen=True)
 class Shots:
     edge_seconds: np.ndarray  # rising from 0 to the duration
+
+
+@dataclass(frozen=True)
+class Slates:
+    is_slate: np.ndarray  # (T,) a logo, title card, credits, end card or opening montage

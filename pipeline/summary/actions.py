@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from videograph.data.records.video import SAMPLES_PER_SECOND, Timeline
-from videograph.pipeline.summary.spans import runs_of
+from videograph.pipeline.spans import runs_of
 
 # Movement is the frame-to-frame difference, in grey levels, summed over a second.
 _FAST_MOVEMENT = 150  # on average over the action

@@ -5,10 +5,10 @@ import numpy as np
 from videograph.data.errors import InputError
 from videograph.data.records.cut import Range
 from videograph.data.times import format_time
+from videograph.pipeline.spans import Span
 from videograph.pipeline.summary.cut_points import flashing_ticks, unbroken_ticks
 from videograph.pipeline.summary.footage import Footage
 from videograph.pipeline.summary.material import Material
-from videograph.pipeline.summary.spans import Span
 
 _FLASH_SECONDS = 1.0  # of a shot, at the edge of a kept range
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from videograph.pipeline.spans import Span, marks_of
 from videograph.pipeline.summary.actions import SETTLING_SECONDS
 from videograph.pipeline.summary.footage import Footage
 from videograph.pipeline.summary.picker import TOLERANCE_SECONDS, CutPoints
-from videograph.pipeline.summary.spans import Span, marks_of
 
 
 def unbroken_ticks(footage: Footage, whole: list[Span]) -> np.ndarray:

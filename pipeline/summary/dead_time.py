@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from videograph.pipeline.spans import marks_of, runs_of
 from videograph.pipeline.summary.material import Grade, Material
-from videograph.pipeline.summary.spans import marks_of, runs_of
 
 _SHORTEST_SECONDS = 2.0  # a shorter lull is part of the rhythm
 _MARGIN_SECONDS = 0.3  # left at each end

@@ -7,7 +7,7 @@ import numpy as np
 
 from videograph.data.records.video import SAMPLES_PER_SECOND, Timeline
 from videograph.data.records.vision import Shots
-from videograph.pipeline.summary.spans import Span
+from videograph.pipeline.spans import Span
 
 MAX_STEP_SECONDS = 0.1  # a frame that is held for longer may be cut part-way
 BLANK_FLATNESS = 0.97

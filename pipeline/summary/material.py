@@ -9,10 +9,10 @@ import numpy as np
 from videograph.data.records.speech import SentenceScores, Transcript
 from videograph.data.records.video import Timeline
 from videograph.data.records.vision import Shots
+from videograph.pipeline.spans import Span, marks_of, runs_of
 from videograph.pipeline.summary import actions
 from videograph.pipeline.summary.footage import BLANK_FLATNESS, Footage
 from videograph.pipeline.summary.sentences import spoken_spans
-from videograph.pipeline.summary.spans import Span, marks_of, runs_of
 from videograph.pipeline.summary.visits import empty_samples
 
 MIN_SHOT_SECONDS = 1.5

@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from videograph.pipeline.spans import Span, marks_of
 from videograph.pipeline.summary.material import Grade, Material
-from videograph.pipeline.summary.spans import Span, marks_of
 
 MIN_FILL = 0.9  # of the length; poor footage is used only to get this far
 MIN_SPOKEN_FILL = 0.5  # below this, long sentences are divided at their pauses

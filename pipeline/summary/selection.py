@@ -13,6 +13,7 @@ from videograph.data.records.speech import SentenceScores, Transcript
 from videograph.data.records.summary import Selection
 from videograph.data.records.video import SAMPLES_PER_SECOND, Timeline
 from videograph.data.records.vision import Shots
+from videograph.pipeline.spans import Span, marks_of, runs_of
 from videograph.pipeline.summary.corrections import spans_of, widened
 from videograph.pipeline.summary.cut_points import cut_points, unbroken_ticks
 from videograph.pipeline.summary.dead_time import dead_steps
@@ -27,7 +28,6 @@ from videograph.pipeline.summary.picker import (
     Picker,
 )
 from videograph.pipeline.summary.sentences import spoken_spans
-from videograph.pipeline.summary.spans import Span, marks_of, runs_of
 
 VERSION = 2
 _NO_CORRECTIONS = Corrections()

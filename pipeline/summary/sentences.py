@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from videograph.data.records.speech import Transcript
+from videograph.pipeline.spans import Span
 from videograph.pipeline.summary.footage import Footage
-from videograph.pipeline.summary.spans import Span
 
 # Room before and after the voice, as far as the pause allows. Endings trail off, so need more.
 _BREATH_BEFORE_SECONDS = 0.15

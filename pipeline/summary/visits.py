@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from videograph.data.records.video import Timeline, sample_times
-from videograph.pipeline.summary.spans import runs_of
+from videograph.pipeline.spans import runs_of
 
 _REST_SAMPLES = 2  # unchanged in a row, after the one that they repeat
 _SAME_SCENE_COSINE = 0.96

@@ -1,4 +1,4 @@
-"""Spans of steps: pairs of the first step, and the first one left out."""
+"""Spans of steps or samples: pairs of the first one, and the first one left out."""
 
 from collections.abc import Iterable
 
