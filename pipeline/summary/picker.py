@@ -9,11 +9,13 @@ import heapq
 from bisect import bisect_left, bisect_right, insort
 from collections import Counter
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from videograph.pipeline.spans import Span, marks_of
+from videograph.pipeline.summary.likeness import REPEAT_LIKENESS, Likeness
 from videograph.pipeline.summary.material import Grade, Material
 
 MIN_FILL = 0.9  # of the length; poor footage is used only to get this far
@@ -32,10 +34,7 @@ _FATIGUE_PENALTY = 0.02  # for each second that one silent shot is already on sc
 _DIVIDED_SENTENCE_PENALTY = 0.6  # for starting or ending at a pause inside a sentence
 _FILLER_MARGIN = 0.3  # a sentence this far under one that did not fit is only padding
 
-# Likeness is 0 for a typical pair of the video's pictures, and 1 for equal ones.
-_REPEAT_LIKENESS = 0.8
-_DROPPED_LIKENESS = 0.6
-_MOST_TYPICAL_COSINE = 0.9
+_DROPPED_LIKENESS = 0.6  # stricter than for a repeat: the user said that they do not want this
 
 
 class _Move(NamedTuple):
@@ -73,13 +72,12 @@ class Picker:
         self._is_mid_sentence = marks_of(((a + 1, b) for a, b in material.spoken), len(self._ticks))
         self._is_spoken = marks_of(material.spoken, len(durations))
 
-        mean_look = material.looks.mean(axis=0)
-        self._typical_cosine = min(float(mean_look @ mean_look), _MOST_TYPICAL_COSINE)
-        self._dropped_looks = self._looks_of(dropped)
+        self._likeness = Likeness(material)
+        self._dropped_looks = self._likeness.looks_of(dropped)
         self._fixed = list(fixed)
         self._moves: list[_Move] = []  # those taken, in order
         self._shown: list[Span] = []  # the spans that later ones may not repeat
-        self._shown_looks = self._looks_of([])
+        self._shown_looks = self._likeness.looks_of([])
         self._taken: list[Span] = []  # in time order
         self._taken_in_group: Counter[int] = Counter()
         self._passed_over = -np.inf  # the merit of the best sentence that did not fit
@@ -215,17 +213,11 @@ class Picker:
 
     def _likeness_grade(self, span: Span, is_new: bool) -> Grade:
         """Going on with a take that is on screen is no repeat, and nor is another visit."""
-        if not is_new and not len(self._dropped_looks):
-            return Grade.FRESH
-        look, material = self._looks_of([span])[0], self._material
-
-        def likeness(looks: np.ndarray) -> np.ndarray:
-            return (looks @ look - self._typical_cosine) / (1 - self._typical_cosine)
-
+        material, likeness = self._material, partial(self._likeness.between, span=span)
         if (likeness(self._dropped_looks) > _DROPPED_LIKENESS).any():
             return Grade.LIKE_DROPPED
         for index in (
-            np.flatnonzero(likeness(self._shown_looks) > _REPEAT_LIKENESS) if is_new else ()
+            np.flatnonzero(likeness(self._shown_looks) > REPEAT_LIKENESS) if is_new else ()
         ):
             shown = self._shown[index]
             between = min(span[1], shown[1]), max(span[0], shown[0])
@@ -315,7 +307,7 @@ class Picker:
         self._count(span, 1)
         if is_new_shot and not self._material.follows_words[slice(*span)].any():
             self._shown.append(span)
-            self._shown_looks = np.vstack([self._shown_looks, self._looks_of([span])])
+            self._shown_looks = np.vstack([self._shown_looks, self._likeness.looks_of([span])])
 
     def _release(self, span: Span) -> None:
         self._is_open[slice(*span)] = True
@@ -354,10 +346,3 @@ class Picker:
         gaps = [self._ticks[first] - self._ticks[before[1]]] if before else []
         gaps += [self._ticks[after[0]] - self._ticks[stop]] if after else []
         return 1 - min([*gaps, self._ticks[-1]]) / self._ticks[-1]
-
-    def _looks_of(self, spans: list[Span]) -> np.ndarray:
-        """A unit vector for each span."""
-        looks, samples = self._material.looks, self._material.footage.sample_of_step
-        rows = [looks[samples[first] : samples[stop - 1] + 1].sum(axis=0) for first, stop in spans]
-        sums = np.reshape(rows, (len(spans), looks.shape[1]))
-        return sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(1e-9)

@@ -3,7 +3,8 @@
 import numpy as np
 
 from videograph.data.records.video import SAMPLES_PER_SECOND, Timeline, sample_times
-from videograph.data.records.vision import Slates
+from videograph.data.records.vision import FrameEmbeddings, Slates
+from videograph.models.embedding.clip import Clip
 from videograph.pipeline.spans import runs_of
 
 VERSION = 1
@@ -24,7 +25,7 @@ FOOTAGE_NAMES = (
 )
 
 # A logistic regression on `slate_cues`, with the intercept last. `benchmarks.slates` fits it.
-WEIGHTS = np.array([1.26, 3.52, 3.56, -14.66, -6.31])
+WEIGHTS = np.array([1.27, 3.57, 3.71, -2.87, -6.41])
 _LEAST_CHANCE = 0.1  # a lost second of footage costs less than a logo in a summary
 _LEAST_EVIDENCE = 0.0  # it looks more like the slate names than the footage names
 _EDGE_SECONDS = 10  # about how far the start and the end make a slate more likely
@@ -41,11 +42,10 @@ _MONTAGE_TAKE_SECONDS = 2.5  # at most, for the median
 _MONTAGE_TAKES = 4  # at least
 
 
-def slate_cues(
-    timeline: Timeline, looks: np.ndarray, name_vectors: np.ndarray, match_spread: float
-) -> np.ndarray:
-    """Takes a vector for each sample, and one for each of the slate and then the footage names."""
-    evidence = 2 * looks @ name_vectors.T / match_spread
+def slate_cues(timeline: Timeline, embeddings: FrameEmbeddings, clip: Clip) -> np.ndarray:
+    """For each sample: its look, its flatness, its place in the video, and how typical it is."""
+    looks, scale = embeddings.per_sample(), clip.spec.scale
+    evidence = 2 * looks @ clip.name_vectors(SLATE_NAMES + FOOTAGE_NAMES).T / scale.match_spread
     as_slate, as_footage = (
         np.logaddexp.reduce(part, axis=1) for part in np.split(evidence, [len(SLATE_NAMES)], axis=1)
     )
@@ -59,7 +59,7 @@ def slate_cues(
             timeline.flatness,
             np.exp(-from_edge / _EDGE_SECONDS)
             * min(1, timeline.duration_seconds / _TITLED_SECONDS),
-            typicality - np.median(typicality),
+            (typicality - np.median(typicality)) / scale.distance,
         ]
     )
 

@@ -52,7 +52,7 @@ class VideoWork:
     def needed_stages(self) -> list[Stage[Any]]:
         if not self.stale_names:
             return []
-        return [*([] if self._reuses_pieces else [self._chooser]), *stages_in(self._sources)]
+        return [*([] if self._reuses_pieces else [self.chooser]), *stages_in(self._sources)]
 
     def make(self) -> VideoState:
         request, readers = self._request, self._sources.transcript.readers
@@ -99,7 +99,7 @@ class VideoWork:
                 for name in self.stale_names:
                     if summary.shots or not FORMATS[name].needs_shots:
                         FORMATS[name].write(summary, drafts / name, self._request.report)
-                self._chooser.source.check_unchanged()
+                self.chooser.source.check_unchanged()
                 cut, details = summary.cut, summary.index_details()
                 receipt = replace(receipt, details=details, edition=uuid.uuid4().hex)
             keys = {name: self._keys[name] for name in self.stale_names}
@@ -110,7 +110,7 @@ class VideoWork:
         if self._reuses_pieces:
             cut = replace(self._stored.cut, corrections=self._corrections)
         else:
-            cut = Cut.of(self._source.content, self._chooser.load(), self._corrections)
+            cut = Cut.of(self._source.content, self.chooser.load(), self._corrections)
         summary = self._sources.load(cut, list(self._keys))
         return replace(summary, short_side=self._request.short_side)
 
@@ -199,7 +199,7 @@ class VideoWork:
         return keys
 
     @cached_property
-    def _chooser(self) -> SelectShots:
+    def chooser(self) -> SelectShots:
         return self._first_chooser.clone(earlier_pieces=self._earlier_pieces)
 
     @cached_property
@@ -217,7 +217,7 @@ class VideoWork:
 
     @property
     def _stages(self) -> list[Stage[Any]]:
-        return [self._chooser, *stages_in(self._sources)]
+        return [self.chooser, *stages_in(self._sources)]
 
 
 def prepare_entries(stages: list[Stage[Any]], force: bool) -> None:

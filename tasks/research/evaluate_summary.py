@@ -14,14 +14,18 @@ from videograph.data.errors import InputError
 from videograph.data.files import check_replaceable, write_text
 from videograph.models.videograph.checkpoint import SummaryCheckpoint
 from videograph.pipeline.options import FoldOptions, ScorerOptions
-from videograph.pipeline.research.summaries import evaluation
+from videograph.pipeline.research.summaries import delivered, evaluation
 from videograph.pipeline.research.summaries.baselines import BASELINES
+from videograph.pipeline.research.summaries.delivered import CutFigures
 from videograph.pipeline.research.summaries.evaluation import FoldResult
+from videograph.pipeline.summary import selection
 from videograph.pipeline.summary.compatibility import check_fits, detector_for, open_checkpoint
 from videograph.pipeline.summary.scoring import score_samples
 from videograph.tasks.parameters import with_options
 from videograph.tasks.requests.base import Request
 from videograph.tasks.research.summary_data import DataTask
+from videograph.tasks.stages.base import stages_in
+from videograph.tasks.stages.selection import MaterialSources
 
 
 @with_options(ScorerOptions)
@@ -88,16 +92,55 @@ class EvaluateFold(_Evaluation):
         self.entry.save(result)
 
 
+class JudgeCuts(EvaluateFold):
+    """Measures the cuts that a fold's scores lead to. A change to the selection trains nothing."""
+
+    activity, cost = "Cutting the test videos", 10
+
+    @cached_property
+    def scored(self) -> EvaluateFold:
+        fold = self.clone(EvaluateFold)
+        fold.corpus = self.corpus
+        return fold
+
+    @cached_property
+    def materials(self) -> list[MaterialSources]:
+        return [self.corpus.material(self.corpus.items[i], self.config) for i in self.positions[1]]
+
+    @property
+    def entry(self) -> Entry:
+        inputs = self.scored.entry.key, self.key_of(self.materials)
+        return Entry(
+            Path(self.cache), "cuts", make_key(delivered.VERSION, selection.VERSION, inputs)
+        )
+
+    def requires(self) -> list[Any]:
+        return [self.scored, *stages_in(self.materials)]
+
+    def run(self) -> None:
+        examples = self.corpus.examples(self.config)
+        scores = self.scored.entry.load(FoldResult).scores_of_videos()
+        videos = [
+            (sources.load(values), examples[position].known_labels)
+            for sources, values, position in zip(
+                self.materials, scores, self.positions[1], strict=True
+            )
+        ]
+        self.entry.save(delivered.judge_cuts(videos, self.seed))
+
+
 @with_options(FoldOptions)
 class EvaluateSummary(_Evaluation, Request):
     def plan(self) -> list[Any]:
         self.check_settings()
         check_replaceable(self.report_file, "--report", '"scorers"')
         check_replaceable(self.scores_file, "--scores", r'^\{"[^"]+":\[[0-9]')
-        return [task for run in self._runs for task in run]
+        return [task for run in (*self._runs, *self._cut_runs) for task in run]
 
     def is_done(self) -> bool:
-        return all(task.complete() for run in self._runs for task in run) and all(
+        return all(
+            task.complete() for run in (*self._runs, *self._cut_runs) for task in run
+        ) and all(
             path.exists() and path.read_text("utf-8") == text
             for path, text in self._files().items()
         )
@@ -107,7 +150,9 @@ class EvaluateSummary(_Evaluation, Request):
             write_text(path, text)
 
     def outcome(self) -> str:
-        return evaluation.format_report(self._report())
+        report = self._report()
+        cuts = [delivered.format_report(report["cuts"])] if "cuts" in report else []
+        return "\n\n".join([evaluation.format_report(report), *cuts])
 
     @cached_property
     def _runs(self) -> list[list[EvaluateFold]]:
@@ -139,6 +184,17 @@ class EvaluateSummary(_Evaluation, Request):
                 task.corpus = self.corpus  # so that the features are loaded once
         return runs
 
+    @cached_property
+    def _cut_runs(self) -> list[list[JudgeCuts]]:
+        """Stored features have no video to cut, and a query's summary is not a 15% cut."""
+        if self.corpus.stored_width or self.config.guide == "query":
+            return []
+        runs = [[fold.clone(JudgeCuts) for fold in run] for run in self._runs]
+        for run in runs:
+            for task in run:
+                task.corpus = self.corpus
+        return runs
+
     def _folds(self) -> list[Fold]:
         items = self.corpus.items
         if self.given and not self.splits:
@@ -152,7 +208,10 @@ class EvaluateSummary(_Evaluation, Request):
     def _report(self) -> dict[str, Any]:
         results = [[task.entry.load(FoldResult) for task in run] for run in self._runs]
         settings = vars(self.config) if self.given else self.recipe.as_dict()
-        return evaluation.build_report(results) | {"settings": settings}
+        report = evaluation.build_report(results) | {"settings": settings}
+        if cuts := [[task.entry.load(CutFigures) for task in run] for run in self._cut_runs]:
+            report["cuts"] = delivered.build_report(cuts)
+        return report
 
     def _files(self) -> dict[Path, str]:
         files = {}

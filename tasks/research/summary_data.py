@@ -10,6 +10,7 @@ from videograph.data.cache.entries import make_key
 from videograph.data.datasets.reading import read_dataset
 from videograph.data.datasets.records import Item
 from videograph.data.errors import InputError
+from videograph.data.sidecars import Sidecars
 from videograph.models.videograph.config import USER_GUIDES, NetworkConfig
 from videograph.pipeline.options import SummaryDataOptions
 from videograph.pipeline.research.summaries.examples import Example
@@ -21,6 +22,8 @@ from videograph.pipeline.vision.encoders import AnyDetector
 from videograph.tasks.parameters import with_options
 from videograph.tasks.stages.base import AnalysisTask, Stage, stages_in
 from videograph.tasks.stages.scoring import FindShots, ScorerSources, word_vectors
+from videograph.tasks.stages.selection import MaterialSources
+from videograph.tasks.stages.speech import Transcribe
 from videograph.tasks.stages.vision import SampleFrames
 
 
@@ -58,6 +61,14 @@ class Corpus:
             return []
         sources = self._sources(item, config)
         return [*stages_in(sources), sources.frames.clone(FindShots)]
+
+    def material(self, item: Item, config: NetworkConfig) -> MaterialSources:
+        """What the selection would choose from, apart from the scores."""
+        frames, sidecars = (
+            self._sources(item, config).frames,
+            Sidecars().with_hashes(str(item.video)),
+        )
+        return MaterialSources.of(frames.clone(Transcribe, sidecars=sidecars), is_scored=False)
 
     def key(self, config: NetworkConfig) -> str:
         """Changes with any item's features or labels."""

@@ -6,7 +6,7 @@ from pathlib import Path
 import luigi
 
 from videograph.data.records.summary import Scores
-from videograph.data.records.vision import Shots, TextEmbeddings
+from videograph.data.records.vision import Shots, Slates, TextEmbeddings
 from videograph.data.vocabulary import object_names
 from videograph.models.embedding.clip import Clip
 from videograph.models.videograph.checkpoint import SummaryCheckpoint
@@ -14,7 +14,7 @@ from videograph.models.videograph.config import NetworkConfig
 from videograph.models.videograph.inputs import VideoInputs
 from videograph.pipeline.summary import scoring
 from videograph.pipeline.summary.cues import WordVectors
-from videograph.pipeline.vision import shots
+from videograph.pipeline.vision import shots, slates
 from videograph.tasks.stages.base import AnalysisTask, Stage
 from videograph.tasks.stages.guides import EmbedCaptions, EmbedKeywords, EmbedTexts
 from videograph.tasks.stages.vision import DetectRegions, EmbedFrames, EncoderStage, SampleFrames
@@ -60,6 +60,15 @@ class FindShots(Stage[Shots]):
     @staticmethod
     def compute(frames: SampleFrames, embeddings: EmbedFrames, clip: Clip) -> Shots:
         return shots.find_shots(frames.load(), embeddings.load(), clip.spec.scale)
+
+
+class FindSlates(EncoderStage[Slates]):
+    stage, version = "slates", slates.VERSION
+
+    @staticmethod
+    def compute(frames: SampleFrames, embeddings: EmbedFrames, clip: Clip) -> Slates:
+        timeline = frames.load()
+        return slates.find_slates(timeline, slates.slate_cues(timeline, embeddings.load(), clip))
 
 
 class ScoreFrames(EncoderStage[Scores]):

@@ -3,8 +3,10 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import luigi
+import numpy as np
 
 from videograph.data.length import Length
 from videograph.data.records.cut import Corrections, Cut, Range
@@ -13,9 +15,10 @@ from videograph.pipeline.exports.summary import Summary
 from videograph.pipeline.summary import selection
 from videograph.pipeline.summary.focus import Focus
 from videograph.pipeline.summary.material import Material, Speech
+from videograph.tasks.stages.base import Stage
 from videograph.tasks.stages.guides import FindKeywords
 from videograph.tasks.stages.matching import MatchQuery
-from videograph.tasks.stages.scoring import FindShots, ScoreFrames
+from videograph.tasks.stages.scoring import FindShots, FindSlates, ScoreFrames
 from videograph.tasks.stages.speech import SpeechStage, Transcribe
 from videograph.tasks.stages.talks import ScoreSentences
 from videograph.tasks.stages.vision import DetectRegions, EmbedFrames, Probe, SampleFrames
@@ -28,28 +31,36 @@ class MaterialSources:
     frames: SampleFrames
     shots: FindShots
     embeddings: EmbedFrames
-    scores: ScoreFrames
+    slates: FindSlates
+    scores: ScoreFrames | None
     transcript: Transcribe
     sentence_scores: ScoreSentences
 
     @classmethod
-    def of(cls, chooser: "SelectShots") -> "MaterialSources":
+    def of(cls, stage: Stage[Any], is_scored: bool = True) -> "MaterialSources":
+        """Takes their parameters from another stage of the same video."""
         return cls(
-            frames=chooser.clone(SampleFrames),
-            shots=chooser.clone(FindShots),
-            embeddings=chooser.clone(EmbedFrames),
-            scores=chooser.clone(ScoreFrames),
-            transcript=chooser.clone(Transcribe),
-            sentence_scores=chooser.clone(ScoreSentences),
+            frames=stage.clone(SampleFrames),
+            shots=stage.clone(FindShots),
+            embeddings=stage.clone(EmbedFrames),
+            slates=stage.clone(FindSlates),
+            scores=stage.clone(ScoreFrames) if is_scored else None,
+            transcript=stage.clone(Transcribe),
+            sentence_scores=stage.clone(ScoreSentences),
         )
 
-    def load(self) -> Material:
+    def load(self, scores: np.ndarray | None = None) -> Material:
+        """Scores that are given take the place of the stage's."""
+        if scores is None:
+            assert self.scores
+            scores = self.scores.load().values
         return Material.of(
             self.frames.load(),
             self.shots.load(),
             self.embeddings.load().per_sample(),
-            self.scores.load().values,
-            speech=Speech(self.transcript.load(), self.sentence_scores.load()),
+            scores,
+            self.slates.load().is_slate,
+            Speech(self.transcript.load(), self.sentence_scores.load()),
         )
 
 

@@ -6,8 +6,12 @@ import h5py
 import numpy as np
 import pytest
 
-from tests.support import ROOT, SHARED, needs_shared, run, snapshot, stages_added, summary_of
+from tests.support import SHARED, needs_shared, run, snapshot, stages_added, summary_of
+from videograph import summarize
+from videograph.data.datasets.reading import read_dataset
 from videograph.pipeline.media.sample import compose
+from videograph.pipeline.research.summaries.delivered import share_of_the_way, terms_of
+from videograph.pipeline.research.summaries.metrics import rank_correlations
 
 QUICK = ("--set", "epochs=3", "--set", "nodes=16")
 
@@ -105,14 +109,16 @@ def test_stored_features_cross_validate_and_do_not_fit_videos(lab):
 
 
 @needs_shared
-def test_the_committed_out_of_fold_scores_beat_the_paper():
-    from videograph.data.datasets.reading import read_dataset
-    from videograph.pipeline.research.summaries.metrics import rank_correlations
-
-    scores = json.loads((ROOT / "benchmarks" / "results" / "tvsum_out_of_fold.json").read_text())
-    taus = []
-    for item in read_dataset(SHARED / "tvsum"):
-        own, labels = np.array(scores[item.name]), item.labels
-        samples = (2 * np.arange(len(labels.importance)) / labels.steps_per_second).astype(int)
-        taus.append(rank_correlations(own[samples.clip(max=len(own) - 1)], labels.user_scores)[0])
-    assert np.mean(taus) >= 0.22
+def test_the_product_agrees_with_people_on_real_videos(tmp_path, encoders):
+    """The shipped weights saw these five, so this guards the whole path and is no benchmark."""
+    items = sorted(read_dataset(SHARED / "tvsum"), key=lambda item: item.video.stat().st_size)[:5]
+    taus, terms = [], []
+    for item in items:
+        options = {"cache": tmp_path / "cache", "out": tmp_path, "formats": ["json"]}
+        result, labels = summarize(item.video, **options), item.labels
+        samples = 2 * np.arange(len(labels.importance)) / labels.steps_per_second
+        scores = np.take(result.scores, samples.astype(int), mode="clip")
+        taus.append(rank_correlations(scores, labels.user_scores)[0])
+        times = np.array([(shot.start_seconds, shot.end_seconds) for shot in result.shots])
+        terms.append(terms_of(times, labels))
+    assert np.mean(taus) >= 0.25 and share_of_the_way(terms) >= 45
