@@ -1,4 +1,4 @@
-"""How alike two spans of a video look: 0 for a typical pair of its pictures, and 1 for equal ones."""
+"""How alike two spans look: 0 for a typical pair of the video's pictures, and 1 for equal ones."""
 
 import numpy as np
 

@@ -49,12 +49,13 @@ def test_a_model_trained_on_own_spans_summarizes_to_that_taste(lab):
     )
     (shot,) = summary_of(lab / "summaries", "1.mp4")["shots"]
     assert 3 <= shot["start"] < shot["end"] <= 6
-    assert stages_added(lab / "cache", before) == {"scores", "selection"}
+    assert stages_added(lab / "cache", before) >= {"scores", "selection"} and not {"frames", "embeddings", "regions"} & stages_added(lab / "cache", before)
 
     tested = ("evaluate", "summary", "--data", "spans.csv", "--checkpoint", "cat.safetensors")
     videograph(lab, *tested, "--report", "report.json")
     report = json.loads((lab / "report.json").read_text())
     assert report["scorers"]["VideoGraph"]["tau"]["mean"] > 0.5
+    assert report["cuts"]["delivered"]["mean"] > 90
 
 
 def test_a_plain_folder_trains_only_without_labels(lab):

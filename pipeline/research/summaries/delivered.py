@@ -25,7 +25,7 @@ _BLOCK_SECONDS = 3
 
 @dataclass(frozen=True)
 class CutFigures:
-    """For each way of cutting: a row of (kept, all, best) for each video, and every piece's length."""
+    """For each way of cutting: (kept, all, best) for each video, and every piece's length."""
 
     terms: dict[str, list[list[float]]]
     piece_seconds: dict[str, list[float]]
