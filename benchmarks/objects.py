@@ -20,18 +20,17 @@ from videograph.data.cache.pictures import read_pictures
 from videograph.data.videos import videos_by_stem
 from videograph.pipeline.options import DEFAULT_CACHE
 from videograph.pipeline.vision.encoders import owlvit_on
+from videograph.pipeline.vision.keywords import PEOPLE, shown_keywords
 from videograph.tasks.stages.guides import FindKeywords
 from videograph.tasks.stages.vision import DetectRegions, SampleFrames
 
-PEOPLE = ("person", "man", "woman", "child", "baby", "face")  # too easy to count
-_KEYWORDS_SHOWN = 8
 _SURE = 0.15  # OWL-ViT's confidence, for a box to be worth finding
 _SAME_BOX = 0.5  # IoU
 _ROWS_APART = 10  # between the frames whose boxes are compared
 
 
 def keywords_right(keywords: Sequence[str], shown: Collection[str]) -> list[bool]:
-    return [word in shown for word in keywords[:_KEYWORDS_SHOWN] if word not in PEOPLE]
+    return [word in shown for word in keywords if word not in PEOPLE]  # people are too easy
 
 
 def boxes_found(task: FindKeywords) -> list[tuple[bool, bool]]:
@@ -67,7 +66,10 @@ def main() -> None:
         )
         if not luigi.build([task], local_scheduler=True, log_level="ERROR"):
             raise SystemExit(1)
-        right += keywords_right(task.load().words, labels["keywords"])
+        right += keywords_right(
+            shown_keywords(task.clone(DetectRegions).load(), task.load().presence),
+            labels["keywords"],
+        )
         found += boxes_found(task) if flags.boxes else []
     print(f"{np.mean(right):.1%} of {len(right)} keywords are on their video's list")
     if found:

@@ -21,6 +21,7 @@ from videograph.pipeline.speech.lines import subtitle_lines, words_between
 from videograph.pipeline.speech.sentences import no_transcript
 from videograph.pipeline.summary.footage import BLANK_FLATNESS
 from videograph.pipeline.talks import outline
+from videograph.pipeline.vision.keywords import shown_keywords
 
 _KEYWORDS_SHOWN = 8
 _WORDS_IN_A_NAME = 3
@@ -63,7 +64,7 @@ class Summary:
     @cached_property
     def keywords(self) -> list[str]:
         said = outline.keywords(self.talk, _KEYWORDS_SHOWN) if self.talk else []
-        return said or self.all_keywords.words[:_KEYWORDS_SHOWN]
+        return said or shown_keywords(self.regions, self.all_keywords.presence)
 
     @cached_property
     def spans(self) -> list[tuple[float, float]]:

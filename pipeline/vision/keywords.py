@@ -8,6 +8,29 @@ VERSION = 1
 _KEPT = 25  # words; a guide takes at most this many
 _PLAUSIBLE_RANK = 30  # among CLIP's names for a frame; a sighting at this rank counts for half
 
+PEOPLE = ("person", "man", "woman", "child", "baby", "face")
+# Clothes come with any person, and these other names with almost any scene that is not understood.
+_INCIDENTAL = (
+    *("shirt", "jacket", "suit", "dress", "skirt", "trousers", "shorts", "shoe", "boot", "scarf"),
+    *("tie", "necklace", "ring", "lipstick", "machine", "television", "shop", "text", "logo"),
+    "billboard",
+)
+_INCIDENTAL_WEIGHT = 0.3
+_LEAST_SHOWN, _MOST_SHOWN = 3, 7  # beside one word for people
+_SURE_SHARE = 0.15  # of the video, in which a name must be seen to be shown beyond the least
+
+
+def shown_keywords(regions: Regions, presence: np.ndarray) -> list[str]:
+    """The keywords that users see, most frequent first. They are fewer where sightings are few."""
+    names = np.array(regions.names)
+    shares = np.bincount(regions.row_of_sample) @ presence / len(regions.row_of_sample)
+    shares = shares * np.where(np.isin(names, _INCIDENTAL), _INCIDENTAL_WEIGHT, 1)
+    order = [label for label in np.argsort(-shares, kind="stable") if shares[label] > 0]
+    things = [label for label in order if names[label] not in PEOPLE][:_MOST_SHOWN]
+    people = [label for label in order if names[label] in PEOPLE and names[label] != "face"][:1]
+    sure = [label for label in things + people if shares[label] >= _SURE_SHARE]
+    return [regions.names[label] for label in order if label in things[:_LEAST_SHOWN] + sure]
+
 
 def find_keywords(regions: Regions, presence: np.ndarray) -> Keywords:
     """Counts the samples that show each name."""

@@ -49,7 +49,11 @@ def test_a_model_trained_on_own_spans_summarizes_to_that_taste(lab):
     )
     (shot,) = summary_of(lab / "summaries", "1.mp4")["shots"]
     assert 3 <= shot["start"] < shot["end"] <= 6
-    assert stages_added(lab / "cache", before) >= {"scores", "selection"} and not {"frames", "embeddings", "regions"} & stages_added(lab / "cache", before)
+    assert stages_added(lab / "cache", before) >= {"scores", "selection"} and not {
+        "frames",
+        "embeddings",
+        "regions",
+    } & stages_added(lab / "cache", before)
 
     tested = ("evaluate", "summary", "--data", "spans.csv", "--checkpoint", "cat.safetensors")
     videograph(lab, *tested, "--report", "report.json")
