@@ -25,7 +25,7 @@ class CachedFile:
 
 def cached_files(cache: Path) -> list[CachedFile]:
     files = []
-    for path in cache.glob("*/??/*.v*"):
+    for path in cache.glob("[!.]*/??/*.v*"):  # hidden scratch folders come and go
         if _OURS.fullmatch("/".join(path.parts[-3:])):
             with suppress(FileNotFoundError):  # another process may be pruning
                 stat = path.lstat()

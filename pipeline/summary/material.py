@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from videograph.data.records.speech import SentenceScores, Transcript
+from videograph.data.records.speech import SentenceScores, Transcript, VoiceActivity
 from videograph.data.records.video import Timeline
 from videograph.data.records.vision import Shots
 from videograph.pipeline.spans import Span, marks_of, runs_of
@@ -54,6 +54,24 @@ class Grade(IntEnum):
 class Speech:
     transcript: Transcript
     scores: SentenceScores
+
+    def with_wordless(self, voice: VoiceActivity) -> "Speech":
+        """A voice that the transcript lacks is not cut either: it is a sentence of no worth."""
+        said, scores = self.transcript, self.scores
+        next_said = said.end_seconds.searchsorted(voice.start_seconds, "right")
+        is_missed = np.append(said.start_seconds, np.inf)[next_said] >= voice.end_seconds
+        at, count = next_said[is_missed], np.count_nonzero(is_missed)
+        transcript = Transcript(
+            np.insert(np.array(said.sentences, object), at, [""] * count).tolist(),
+            np.insert(said.start_seconds, at, voice.start_seconds[is_missed]),
+            np.insert(said.end_seconds, at, voice.end_seconds[is_missed]),
+            said.pause_seconds,
+        )
+        parts = np.maximum.accumulate(np.insert(scores.part_of_sentence, at, 0))
+        values, leans_back = (
+            np.insert(column, at, 0) for column in (scores.values, scores.leans_back)
+        )
+        return Speech(transcript, SentenceScores(values, leans_back, parts))
 
 
 @dataclass(frozen=True)
@@ -191,9 +209,10 @@ def _spread(values: np.ndarray) -> np.ndarray:
 
 
 def _word_weight(timeline: Timeline, transcript: Transcript) -> float:
-    spoken_share = (
-        transcript.end_seconds - transcript.start_seconds
-    ).sum() / timeline.duration_seconds
+    seconds = (transcript.end_seconds - transcript.start_seconds)[
+        list(map(bool, transcript.sentences))
+    ]
+    spoken_share = seconds.sum() / timeline.duration_seconds
     lively_share = (actions.movement_of(timeline) > _LIVELY_MOVEMENT).mean()
     by_speech = np.interp(spoken_share, _SPEECH_SHARES, (0, _MOST_WORD_WEIGHT))
     return float(by_speech * np.interp(lively_share, _LIVELY_SHARES, (1, _WORDS_WHEN_LIVELY)))

@@ -54,13 +54,16 @@ class MaterialSources:
         if scores is None:
             assert self.scores
             scores = self.scores.load().values
+        speech = Speech(self.transcript.load(), self.sentence_scores.load())
+        if hearing := self.transcript.hearing:
+            speech = speech.with_wordless(hearing.voice.load())
         return Material.of(
             self.frames.load(),
             self.shots.load(),
             self.embeddings.load().per_sample(),
             scores,
             self.slates.load().is_slate,
-            Speech(self.transcript.load(), self.sentence_scores.load()),
+            speech,
         )
 
 

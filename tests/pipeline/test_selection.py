@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from videograph.data.records.cut import Corrections
-from videograph.data.records.speech import SentenceScores, Transcript
+from videograph.data.records.speech import SentenceScores, Transcript, VoiceActivity
 from videograph.data.records.video import Timeline
 from videograph.data.records.vision import Shots
 from videograph.pipeline.summary.material import Material, Speech
@@ -171,6 +171,18 @@ def test_no_cut_falls_inside_a_sentence(seed):
     assert (chosen.start_seconds[1:] >= chosen.end_seconds[:-1]).all()
     if budget:
         assert budget / 2 <= chosen.duration_seconds <= max(budget, 28 * (seed % 2)) + 1e-6
+
+
+def test_a_voice_that_the_transcript_missed_is_not_cut_either():
+    whole = talk(np.random.default_rng(0), 200)
+    starts, ends = whole.transcript.start_seconds, whole.transcript.end_seconds
+    said = Transcript(["Words."] * len(ends[::3]), starts[::3], ends[::3], np.zeros((0, 2)))
+    scores = SentenceScores(np.ones(len(said)), np.zeros(len(said), bool), np.arange(len(said)))
+    speech = Speech(said, scores).with_wordless(VoiceActivity(starts, ends))
+    chosen = select([(4, n, n % 7) for n in range(50)], 90, speech=speech)[0]
+    assert len(speech.transcript) == len(starts) and not len(
+        cuts_inside_speech(chosen, whole.transcript)
+    )
 
 
 def test_a_talk_follows_its_words_over_all_its_parts():
