@@ -7,10 +7,10 @@ import numpy as np
 
 from videograph.data.records.cut import Range
 from videograph.data.records.speech import Transcript
+from videograph.pipeline.spans import Span
 from videograph.pipeline.summary.focus import Focus
 from videograph.pipeline.summary.footage import Footage
 from videograph.pipeline.summary.material import Grade, Material
-from videograph.pipeline.summary.spans import Span
 
 _GAP_SECONDS = 1.0
 # A clip longer than this has its share of the reel counted, so that it cannot take all of it.

@@ -15,13 +15,13 @@ from videograph.data.records.cut import Corrections, Piece, Range
 from videograph.data.records.search import Moments
 from videograph.pipeline.reel.joining import JoinedClips
 from videograph.pipeline.reel.retakes import is_retake
+from videograph.pipeline.spans import Span, marks_of
 from videograph.pipeline.speech.lines import unbroken
 from videograph.pipeline.summary.corrections import spans_of
 from videograph.pipeline.summary.dead_time import dead_steps
 from videograph.pipeline.summary.focus import Focus
 from videograph.pipeline.summary.material import Grade, Material
 from videograph.pipeline.summary.selection import select_shots
-from videograph.pipeline.summary.spans import Span, marks_of
 
 VERSION = 2
 

@@ -52,7 +52,7 @@ class ClipStages:
         return self.chooser.with_repairs(load, self.stages)
 
     def sketch(self) -> Sketch:
-        sources = self.chooser.sources.scores.sources
+        sources = self.export_sources.scores.sources
         return self.read(
             lambda: Sketch.of(
                 sources.frames.load(),
@@ -84,7 +84,7 @@ class ClipStages:
 
 
 def levels_of(clips: Sequence[ClipStages]) -> np.ndarray:
-    return clip_levels([clip.sketch for clip in clips], scorer_of(clips[0].chooser.sources.scores))
+    return clip_levels([clip.sketch for clip in clips], scorer_of(clips[0].export_sources.scores))
 
 
 def scorer_of(stage: ScoreFrames) -> Scorer:
