@@ -33,6 +33,7 @@ CLIP_SECONDS = (5, 20)  # the shortest and the longest
 
 def clips_of(sources: MaterialSources) -> Iterator[tuple[float, Material, Sketch]]:
     """Each with its start. A clip is scored alone, as a file would be, with the video's guide."""
+    assert sources.scores
     scored, score = sources.scores.sources, scorer_of(sources.scores)
     timeline, regions, looks = scored.frames.load(), scored.regions.load(), scored.embeddings.load()
     guide, shots = scored.guide.load().rows if scored.guide else None, sources.shots.load()
@@ -62,6 +63,7 @@ def clips_of(sources: MaterialSources) -> Iterator[tuple[float, Material, Sketch
 
 def cuts_of(sources: MaterialSources) -> dict[str, list[Range]]:
     starts, materials, sketches = zip(*clips_of(sources), strict=True)
+    assert sources.scores
     levels = clip_levels([partial(replace, s) for s in sketches], scorer_of(sources.scores))
     seconds = [material.footage.ticks[-1] for material in materials]
 
@@ -98,6 +100,7 @@ def main() -> None:
         assert item.video and item.labels
         content = content_hash(item.video, Path(flags.cache))
         sources = request.chooser(str(item.video.absolute()), content, Corrections()).sources
+        assert sources.scores
         build_here([*sources.scores.inputs(), sources.shots])
         people = item.labels.importance
         times = np.arange(len(people)) / item.labels.steps_per_second

@@ -30,7 +30,7 @@ _SHORTEST_GAP_SECONDS = 1.0  # between two pieces; a shorter one is a jump that 
 # Penalties are in units of appeal, which runs from about 0 to 1 within a video.
 _CUT_PENALTY = 0.2  # for one more piece, spread over its seconds
 _CROWDING_PENALTY = 0.02  # for a seed right beside a piece; it only settles ties
-_FATIGUE_PENALTY = 0.02  # for each second that one silent shot is already on screen
+_FATIGUE_PENALTY = 0.05  # for each second that one silent shot is already on screen
 _DIVIDED_SENTENCE_PENALTY = 0.6  # for starting or ending at a pause inside a sentence
 _FILLER_MARGIN = 0.3  # a sentence this far under one that did not fit is only padding
 

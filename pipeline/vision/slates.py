@@ -30,6 +30,7 @@ _LEAST_CHANCE = 0.1  # a lost second of footage costs less than a logo in a summ
 _LEAST_EVIDENCE = 0.0  # it looks more like the slate names than the footage names
 _EDGE_SECONDS = 10  # about how far the start and the end make a slate more likely
 _TITLED_SECONDS = 90  # they do so less in a shorter video, which seldom has titles
+_LONGEST_CARD_SECONDS = 30
 _BRIDGED_SECONDS = 2  # an animated logo may look like footage for this long
 
 # What looks like a slate for longer than this is the content, such as a deck of slides.
@@ -68,6 +69,11 @@ def find_slates(timeline: Timeline, cues: np.ndarray, weights: np.ndarray = WEIG
     is_slate = cues @ weights[:-1] + weights[-1] > np.log(_LEAST_CHANCE / (1 - _LEAST_CHANCE))
     is_slate &= cues[:, 0] > _LEAST_EVIDENCE  # its place in the video is never enough
     duration = timeline.duration_seconds
+    cuts = sample_times(len(cues)).searchsorted(timeline.cut_seconds - 1e-4)
+    for take in np.split(is_slate, cuts):  # a card stays one while a picture slides into it
+        take |= (
+            2 * take.sum() > len(take) and len(take) < _LONGEST_CARD_SECONDS * SAMPLES_PER_SECOND
+        )
     for first, stop in runs_of(~is_slate):
         is_between = first > 0 and stop < len(is_slate)
         is_slate[first:stop] = is_between and stop - first < _BRIDGED_SECONDS * SAMPLES_PER_SECOND

@@ -36,7 +36,7 @@ def test_a_failed_write_leaves_nothing(tmp_path):
 
 
 def test_the_hash_is_remembered_until_the_file_changes(tmp_path, monkeypatch):
-    monkeypatch.setattr(content, "_SETTLED_SECONDS", -1)
+    monkeypatch.setattr(content, "SETTLED_SECONDS", -1)
     video = tmp_path / "video"
     video.write_bytes(b"a" * 100)
     first, stat = content.content_hash(video, tmp_path), video.stat()
