@@ -73,6 +73,7 @@ def test_ctrl_c_leaves_no_traceback_and_no_partial_files(folder, videos, command
         stderr=subprocess.PIPE,
         text=True,
         process_group=0,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a shell's & ignores it
     ) as process:
         wait_until(Path("began").exists)
         os.killpg(process.pid, signal.SIGINT)  # as a terminal does
