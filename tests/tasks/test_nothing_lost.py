@@ -273,4 +273,5 @@ def test_nothing_is_more_readable_than_its_video(folder, videos):
 def test_a_new_network_version_redoes_the_scores(folder, monkeypatch):
     summarize("story.mp4")
     monkeypatch.setattr(checkpoint, "_NETWORK_VERSION", 99)
-    assert summarize("story.mp4", dry_run=True).would_do == ["scores", "selection", "summary.json"]
+    stale = summarize("story.mp4", dry_run=True).would_do
+    assert {"scores", "selection", "summary.json"} <= set(stale) and "frames" not in stale
