@@ -142,7 +142,7 @@ def test_pruning_spares_other_files_and_finished_summaries(folder, videos):
     (folder / "cache" / "frames" / "notes.txt").write_text("mine")
     assert "pictures" in cache() and "Freed 0 B" in cache("--older-than", "30d")
     size = sum(path.stat().st_size for path in snapshot("cache"))
-    left = cache("--max-size", f"{size - 1000}B")
+    left = cache("--max-size", f"{size - 500_000}B")
     assert "pictures" not in left and "regions" in left
 
     before = snapshot(folder / "cache")

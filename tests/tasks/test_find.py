@@ -17,7 +17,6 @@ from tests.support import (
     snapshot,
     stages_added,
     summarize,
-    summary_of,
 )
 from videograph.pipeline.media.sample import compose, photograph
 
@@ -231,5 +230,5 @@ def test_both_models_train_on_spliced_clips(folder):
 
     quick = ("--guide", "query", "--set", "epochs=1", "--cache", "cache")
     run("videograph", "train", "summary", "--data", "clips", *quick)
-    summarize("--query", COFFEE, "--checkpoint", "summary.safetensors", "--formats", "summary.json")
-    assert 19 <= np.argmax(summary_of("summaries", "story.mp4")["scores"]["values"]) <= 27
+    said = summarize("--query", COFFEE, "--checkpoint", "summary.safetensors", "--json").stdout
+    assert 19 <= np.argmax(json.loads(said)["scores"]["values"]) <= 27

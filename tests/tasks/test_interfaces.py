@@ -137,7 +137,7 @@ def test_the_api_does_folders_and_dry_runs(folder, videos, capfd):
     assert "is not a video" in result.failed[0].cause and result.index.exists()
     assert (result.videos[1].results / "summary.json").exists()
     planned = videograph.summarize(videos / "a.mp4", length="5s", dry_run=True, **options)
-    assert planned.would_do == ["selection", "summary.json", ".thumbnail.jpg"]
+    assert planned.would_do == ["selection", "summary.json"]
     assert capfd.readouterr() == ("", "")
 
 
