@@ -88,6 +88,9 @@ class ResultFolder:
         unfinished = {
             name: _unfinished(self.receipt.exports.get(name), new[name], edited) for name in new
         }
+        if self.receipt.is_format_1:  # it is the only sign that the shots there were made by hand
+            for name, text in records.items():
+                self._write(drafts, name, text, readers)
         started = replace(receipt, exports=self.receipt.exports | unfinished, recipe="")
         for name, text in ({RECEIPT: started.as_text(), **records} if keys else records).items():
             self._write(drafts, name, text, readers)

@@ -63,6 +63,6 @@ def _run(task_name: str, values: dict[str, Any]) -> int:
     # Another run may have changed the results since, or have made them before Luigi looked.
     succeeded = not had_work or request.has_run or request.complete()
     print_outcome(request, succeeded)
-    if had_work:
+    if request.has_started:
         request.trim_cache()
     return 0 if succeeded else 1

@@ -37,7 +37,8 @@ def report_through_events() -> None:
 
     def conclude(request: Request, error: BaseException | None = None) -> None:
         print_outcome(request, succeeded=error is None)
-        request.trim_cache()
+        if request.has_started:
+            request.trim_cache()
 
     Request.event_handler(luigi.Event.DEPENDENCY_PRESENT)(print_outcome)
     Request.event_handler(luigi.Event.SUCCESS)(conclude)

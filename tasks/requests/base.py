@@ -26,7 +26,8 @@ class Request(AnalysisTask):
     is scheduled alone, and fails with its one-line error when it runs.
     """
 
-    has_run = False  # to its end, in this process
+    has_started = False  # in this process, with options that were right
+    has_run = False  # to its end
     has_partial_outcome = False  # set when a run that failed still has an outcome to tell
 
     @classmethod
@@ -91,6 +92,7 @@ class Request(AnalysisTask):
 
     def run(self) -> None:
         self.plan()
+        self.has_started = True
         sweep(Path(self.cache))
         self.with_repairs(self.finish)
         self.has_run = True

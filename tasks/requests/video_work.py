@@ -163,9 +163,7 @@ class VideoWork:
     def _key_of_cut(self, corrections: Corrections) -> str:
         request, content = self._request, self._source.content
         heard = self._sources.transcript.entry.key  # it follows the subtitle files
-        return make_key(
-            request.recipe, content, request.key_of(corrections), self._is_pinned, heard
-        )
+        return make_key(request.recipe, content, request.key_of(corrections), heard)
 
     @property
     def _earlier_pieces(self) -> list[Range]:

@@ -9,7 +9,16 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import BIN, OURS, run, snapshot, stages_added, summarize, summary_of
+from tests.support import (
+    BIN,
+    OURS,
+    assert_refused,
+    run,
+    snapshot,
+    stages_added,
+    summarize,
+    summary_of,
+)
 from tests.tasks.archives import JSON_ONLY, archive, index, leftovers, spy
 from videograph.pipeline.media.sample import compose
 
@@ -47,6 +56,11 @@ def test_only_new_or_changed_work_is_done(folder, videos):
 def test_an_empty_folder_is_nothing_to_do(folder):
     (folder / "videos").mkdir()
     assert archive().stdout == "" and index() == {}
+
+
+def test_an_absent_folder_is_one_line(folder):
+    command = ("luigi", "--module", "tasks", "SummarizeFolder", "--folder")
+    assert_refused(summarize(video="absent", command=command, check=False), "is not a folder")
 
 
 def test_cron_with_a_config_file_and_nothing_else(folder, videos):
