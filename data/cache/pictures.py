@@ -47,4 +47,4 @@ def read_pictures(
         stored = file["jpeg_bytes"]
         for first in range(0, len(samples), _READ_AHEAD):
             block = samples[first : first + _READ_AHEAD]
-            yield from pool.map(expand, [stored[edges[own] : edges[own + 1]] for own in block])
+            yield from pool.map(expand, [stored[edges[at] : edges[at + 1]] for at in block])

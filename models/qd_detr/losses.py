@@ -33,11 +33,13 @@ def moment_loss(
     edges = torch.stack([spans[..., 0] - spans[..., 1] / 2, spans[..., 0] + spans[..., 1] / 2], -1)
     classes = torch.ones(logits.shape[:2], dtype=torch.long, device=logits.device)
     located = []
-    for pair, own in enumerate(windows):
-        if len(own):
-            centred = torch.stack([own.mean(dim=1), own[:, 1] - own[:, 0]], dim=1)
+    for pair, true_spans in enumerate(windows):
+        if len(true_spans):
+            centred = torch.stack(
+                [true_spans.mean(dim=1), true_spans[:, 1] - true_spans[:, 0]], dim=1
+            )
             distances = (spans[pair, :, None] - centred).abs().sum(dim=-1)
-            ious = generalized_iou(edges[pair, :, None], own)
+            ious = generalized_iou(edges[pair, :, None], true_spans)
             belief = logits[pair].softmax(dim=-1)[:, :1]
             costs = l1_weight * distances - iou_weight * ious - class_weight * belief
             matched = linear_sum_assignment(costs.detach().cpu().numpy())
@@ -85,9 +87,9 @@ def proposal_loss(span_logits: Tensor, windows: Sequence[Tensor], mask: Tensor) 
     firsts, stops = span_edges(span_logits)
     logits = span_logits.flatten(1)
     targets, allowed = torch.zeros_like(logits), logits > IMPOSSIBLE / 2
-    for pair, own in enumerate(windows):
-        if len(own):
-            edges = own[torch.randperm(len(own))] * mask[pair].sum()
+    for pair, true_spans in enumerate(windows):
+        if len(true_spans):
+            edges = true_spans[torch.randperm(len(true_spans))] * mask[pair].sum()
             ious = overlaps(edges[:, :1], edges[:, 1:], firsts, stops)
             allowed[pair] &= ious[0] >= ious.amax(dim=0)
             targets[pair] = torch.where(allowed[pair], 12 * ious[0], IMPOSSIBLE).softmax(dim=0)

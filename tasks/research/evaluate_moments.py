@@ -78,15 +78,15 @@ class EvaluateMoments(MomentDataTask, Request):
             if model.config.video_width == self.clip.spec.width == len(cases[0].query.vector):
                 scorers["plain CLIP"] = list(map(evaluation.predict_with_clip, cases))
         reports = {
-            name: metrics.measure(list(zip(annotations, own, strict=True)))
-            for name, own in scorers.items()
+            name: metrics.measure(list(zip(annotations, predicted, strict=True)))
+            for name, predicted in scorers.items()
         }
         return _Result(
             reports, "".join(map(prediction_line, annotations, next(iter(scorers.values()))))
         )
 
     def _submitted(self) -> list[Prediction]:
-        by_qid = {own.qid: own for own in read_predictions(Path(self.submission))}
+        by_qid = {row.qid: row for row in read_predictions(Path(self.submission))}
         for annotation in self._annotations:
             if annotation.qid not in by_qid:
                 raise InputError(

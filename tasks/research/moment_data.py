@@ -27,7 +27,7 @@ from videograph.tasks.stages.vision import SampleFrames
 class MomentDataTask(AnalysisTask):
     def read(self, path: str) -> list[Annotation]:
         annotations = moments.read_annotations(Path(path))
-        kept = [own for own in annotations if self.domain in ("", own.domain)]
+        kept = [row for row in annotations if self.domain in ("", row.domain)]
         if not kept:
             raise InputError(f"{path!r} has nothing in the domain {self.domain!r}; check --domain")
         return kept
@@ -39,17 +39,17 @@ class MomentDataTask(AnalysisTask):
         )
 
     def video_tasks(self, annotations: Sequence[Annotation], framing: str) -> list[Stage[Any]]:
-        sources = map(self._source, dict.fromkeys(own.vid for own in annotations))
+        sources = map(self._source, dict.fromkeys(row.vid for row in annotations))
         return [self.embedded(path, framing).embedder for path in sources if isinstance(path, Path)]
 
     def data_key(self, annotations: Sequence[Annotation], framing: str) -> str:
         """Changes with any label, video or feature file."""
-        sources = map(self._source, dict.fromkeys(own.vid for own in annotations))
+        sources = map(self._source, dict.fromkeys(row.vid for row in annotations))
         files = [path for s in sources if isinstance(s, list) for stream in s for path in stream]
         if self.query_features:
             files += map(self._query_file, annotations)
         labels = [
-            [np.asarray(value).tolist() for value in vars(own).values()] for own in annotations
+            [np.asarray(value).tolist() for value in vars(row).values()] for row in annotations
         ]
         return make_key(
             labels,
@@ -73,9 +73,9 @@ class MomentDataTask(AnalysisTask):
         self, annotations: Sequence[Annotation], framing: str, clip_seconds: float
     ) -> list[Case]:
         videos: dict[str, Clips] = {}
-        for own in annotations:
-            if own.vid not in videos:
-                videos[own.vid] = self._clips(own, framing, clip_seconds)
+        for row in annotations:
+            if row.vid not in videos:
+                videos[row.vid] = self._clips(row, framing, clip_seconds)
         if len({video.features.shape[1] for video in videos.values()}) > 1:
             raise InputError("some videos lack a stream of features; check each --features folder")
         if self.query_features:
@@ -83,7 +83,7 @@ class MomentDataTask(AnalysisTask):
                 Query(*moments.read_query_features(self._query_file(a))) for a in annotations
             ]
         else:
-            queries = self.encode([own.query for own in annotations])
+            queries = self.encode([row.query for row in annotations])
         return [Case(a, videos[a.vid], q) for a, q in zip(annotations, queries, strict=True)]
 
     def encode(self, texts: Sequence[str]) -> list[Query]:

@@ -34,7 +34,7 @@ class TrainMoments(MomentDataTask, Training):
 
     def needs(self) -> list[Any]:
         self._settings()
-        annotations = [own for group in self._sets.values() for own in group]
+        annotations = [row for group in self._sets.values() for row in group]
         clips = [self.embedded(path, _FRAMING).embedder for path in self._captions]
         return [*self.video_tasks(annotations, _FRAMING), *clips]
 
@@ -85,18 +85,18 @@ class TrainMoments(MomentDataTask, Training):
         if not self.clips:
             return None
         clips = [self.embedded(path, _FRAMING) for path in self._captions]
-        queries = iter(self.encode([text for own in self._captions.values() for text in own]))
+        queries = iter(self.encode([text for texts in self._captions.values() for text in texts]))
         return CaptionedClips(
             [clip.embeddings().per_sample() for clip in clips],
             [clip.frames.load().cut_seconds for clip in clips],
-            [list(islice(queries, len(own))) for own in self._captions.values()],
+            [list(islice(queries, len(texts))) for texts in self._captions.values()],
         )
 
     @cached_property
     def _sets(self) -> dict[str, list[Annotation]]:
         sets = {path: self.read(path) for path in (*self.annotations, *self.validation)}
-        for path, own in sets.items():
-            if any(a.windows is None and a.ratings is None for a in own):
+        for path, rows in sets.items():
+            if any(a.windows is None and a.ratings is None for a in rows):
                 raise InputError(f"{path!r} has queries with no labels; give relevant_windows")
         return sets
 
@@ -111,7 +111,7 @@ class TrainMoments(MomentDataTask, Training):
             for paths in (self.annotations, self.validation)
         ]
         clips = [
-            (self.embedded(p, _FRAMING).embedder.entry.key, own)
-            for p, own in self._captions.items()
+            (self.embedded(p, _FRAMING).embedder.entry.key, texts)
+            for p, texts in self._captions.items()
         ]
         return make_key(TRAINING_VERSION, sets, clips, list(map(vars, self._settings())), self.seed)
