@@ -16,6 +16,7 @@ from videograph.pipeline.summary.sentences import spoken_spans
 from videograph.pipeline.summary.visits import empty_samples
 
 MIN_SHOT_SECONDS = 1.5
+_SHOT_MEAN_SHARE = 0.5  # of a step's score that is its shot's mean
 _FLAT_PICTURE = 0.8  # a picture with more than this share in one colour has little to show
 
 # In units of appeal, which runs from about 0 to 1 within a video.
@@ -128,7 +129,7 @@ class Material:
         movements = [footage.steps_between(action.start, action.rest) for action in found]
         flatness = (footage.flatness_of_step - _FLAT_PICTURE).clip(min=0) / (1 - _FLAT_PICTURE)
         appeal = (
-            _spread(scores[samples].astype(float))
+            _with_shot_means(_spread(scores[samples].astype(float)), footage)
             - flatness
             - _IDLE_PENALTY * ~timeline.changed[samples]
             - _EDGE_OF_VISIT_PENALTY * is_at_edge_of_visit
@@ -206,6 +207,13 @@ def _spread(values: np.ndarray) -> np.ndarray:
     """Brings a video's scores to a scale of about 0 to 1."""
     low, high = np.quantile(values, [0.05, 0.98])
     return ((values - low) / max(high - low, 0.01)).clip(-0.5, 1.5)
+
+
+def _with_shot_means(values: np.ndarray, footage: Footage) -> np.ndarray:
+    """The scores are smoothed across cuts, while people judge a shot as a whole."""
+    lengths = np.diff(footage.shot_edges)
+    means = np.add.reduceat(values, footage.shot_edges[:-1]) / lengths
+    return (1 - _SHOT_MEAN_SHARE) * values + _SHOT_MEAN_SHARE * np.repeat(means, lengths)
 
 
 def _word_weight(timeline: Timeline, transcript: Transcript) -> float:

@@ -110,9 +110,11 @@ def _watchable_blocks(material: Material) -> list[Span]:
         first, stop = block = whole_sentences(block, material.spoken)
         if material.grade[first:stop].any() or material.footage.seconds(*block) < MIN_SHOT_SECONDS:
             continue
+        # As in the selection, only going on with the same take is no repeat.
         is_alike = likeness.between(likeness.looks_of(shown), block) > REPEAT_LIKENESS
-        is_beside = any(end == first or start == stop for start, end in shown)
-        if (is_beside or not is_alike.any()) and all(b <= first or a >= stop for a, b in shown):
+        joints = {first, stop}.intersection(edge for span in shown for edge in span)
+        goes_on = bool(joints.difference(material.hard_cuts.tolist()))
+        if (goes_on or not is_alike.any()) and all(b <= first or a >= stop for a, b in shown):
             shown.append(block)
     return shown or blocks
 
