@@ -28,7 +28,7 @@ test: setup browser
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
 
 test-ffmpeg: .venv/installed $(FFMPEG_BUILDS:%=.ffmpeg/%/bin)
 	@status=0; for build in $(FFMPEG_BUILDS); do \

@@ -78,7 +78,7 @@ def main() -> None:
         sources = chooser.sources
         cues = slates.slate_cues(sources.frames.load(), sources.embeddings.load(), chooser.clip)
         videos.append(LabelledVideo(sources, cues, np.reshape(row["slates"], (-1, 2))))
-    print("WEIGHTS =", fit(videos).round(2).tolist())
+    print("WEIGHTS =", fit(videos).astype(float).round(2).tolist())
     by_fold = [
         fit([v for n, v in enumerate(videos) if n % _FOLDS != fold]) for fold in range(_FOLDS)
     ]

@@ -25,7 +25,7 @@ FOOTAGE_NAMES = (
 )
 
 # A logistic regression on `slate_cues`, with the intercept last. `benchmarks.slates` fits it.
-WEIGHTS = np.array([1.27, 3.57, 3.71, -2.87, -6.41])
+WEIGHTS = np.array([1.32, 3.65, 3.82, -2.98, -6.61])
 _LEAST_CHANCE = 0.1  # a lost second of footage costs less than a logo in a summary
 _LEAST_EVIDENCE = 0.0  # it looks more like the slate names than the footage names
 _EDGE_SECONDS = 10  # about how far the start and the end make a slate more likely
