@@ -130,8 +130,10 @@ class Picker:
             )
             return np.append(ends, -1)[ends.searchsorted(np.maximum(stop, first + 1))]
 
-        # Every visit must find room.
+        # Every visit must find room. And only growth can be given back to make room for a last
+        # piece, which a small budget may need to be filled.
         usual = min(_SEED_SECONDS, self._budget / np.count_nonzero(self._group_seconds))
+        usual *= (1 - MIN_FILL) * self._budget >= points.shortest_seconds
         lengths = {points.shortest_seconds, max(points.shortest_seconds, usual)}
         spans = [np.stack([firsts, end_after(firsts, seconds)]) for seconds in lengths]
         if spoken:
@@ -231,8 +233,10 @@ class Picker:
         return not self._cuts_among(first, stop) and not self._is_open[first:stop].any()
 
     def _enters_shot(self, span: Span) -> bool:
-        shot = self._material.footage.shot_around(*span)
-        return span[0] < shot[0] or span[1] > shot[1] or not self._seconds_taken_between(*shot)
+        """Whether it shows a shot that no piece is already showing right beside it."""
+        (first, stop), (shot_first, shot_stop) = span, self._material.footage.shot_around(*span)
+        beside = [step for step in (first - 1, stop) if shot_first <= step < shot_stop]
+        return first < shot_first or stop > shot_stop or bool(self._is_open[beside].all())
 
     def _is_full_enough(self) -> bool:
         fill = MIN_SPOKEN_FILL if self._has_left_out_speech else MIN_FILL
@@ -282,9 +286,12 @@ class Picker:
     def _make_room(self, seed: _Move, seconds: float) -> bool:
         """Gives back the latest growth, if that frees enough for a seed."""
         given_back: list[_Move] = []
+        joints = Counter(edge for move in self._moves for edge in (move.first, move.stop))
         for move in reversed(self._moves):
-            if seconds > 0 and not move.is_seed:
+            is_outermost = min(joints[move.first], joints[move.stop]) == 1  # or it leaves a jump
+            if seconds > 0 and is_outermost and not move.is_seed:
                 given_back.append(move)
+                joints.subtract((move.first, move.stop))
                 seconds -= self._ticks[move.stop] - self._ticks[move.first]
         if seconds > 0:
             return False
