@@ -15,7 +15,7 @@ from videograph.pipeline.summary.material import Grade, Material
 _GAP_SECONDS = 1.0
 # A clip longer than this has its share of the reel counted, so that it cannot take all of it.
 _LONG_CLIP_SECONDS = 30.0
-_COVERAGE_PENALTY = 0.5  # in units of appeal, once a long clip has had its share
+_COVERAGE_PENALTY = 1.0  # in units of appeal, once a long clip has had its share
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,9 @@
 
 import multiprocessing
 import os
-import signal
 
 from videograph.pipeline.media.process import end_with_parent
+from videograph.tasks.signals import interrupt_only_once
 
 
 class ForkedTask:
@@ -16,8 +16,7 @@ class ForkedTask:
     def __enter__(self) -> None:
         if self._is_fork:
             end_with_parent()
-            signal.signal(signal.SIGINT, lambda *_: None)  # the parent then sends SIGTERM
-            signal.signal(signal.SIGTERM, signal.default_int_handler)
+            interrupt_only_once()
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> bool:
         return self._is_fork and kind is KeyboardInterrupt

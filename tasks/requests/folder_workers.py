@@ -5,7 +5,6 @@ each video. So each worker here is a process that stays, with one Luigi worker i
 import json
 import os
 import queue
-import signal
 import subprocess
 import sys
 import threading
@@ -23,11 +22,12 @@ from videograph.pipeline.media import process
 from videograph.tasks.requests.sharing import SharingWorker
 from videograph.tasks.requests.summarize import Summarize
 from videograph.tasks.requests.video_job import Assignment, JobResult, VideoJob
+from videograph.tasks.signals import interrupt_only_once
 
 _TRIM_INTERVAL_SECONDS = 60
 _DEATHS_THAT_BLAME_A_VIDEO = 2
 _CLEAN_UP_SECONDS = 5
-# Ctrl-C reaches the whole process group. The parent alone answers it, and then ends its children.
+# Ctrl-C reaches the whole process group. A child that is still importing waits for its parent.
 _CHILD_PROGRAM = (
     "import signal; signal.signal(signal.SIGINT, lambda *_: None);"
     f"from {__name__} import work_as_child; work_as_child()"
@@ -69,7 +69,6 @@ def work_here(orders: Orders, on_start: OnStart, on_finish: OnFinish) -> None:
 
 def work_as_child() -> None:
     """Reads its orders, and writes a line when it starts a video and when one is finished."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     orders = Orders(**json.load(sys.stdin))
     if hasattr(os, "sched_setaffinity"):
         cores = sorted(os.sched_getaffinity(0))
@@ -80,6 +79,7 @@ def work_as_child() -> None:
         print(json.dumps(message), file=parent, flush=True)
 
     with suppress(KeyboardInterrupt):
+        interrupt_only_once()
         work_here(orders, send, lambda result: send(asdict(result)))
 
 
