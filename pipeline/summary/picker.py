@@ -31,6 +31,7 @@ _SHORTEST_GAP_SECONDS = 1.0  # between two pieces; a shorter one is a jump that 
 _CUT_PENALTY = 0.2  # for one more piece, spread over its seconds
 _CROWDING_PENALTY = 0.02  # for a seed right beside a piece; it only settles ties
 _FATIGUE_PENALTY = 0.05  # for each second that one silent shot is already on screen
+_FATIGUE_BUDGET_SECONDS = 25  # in a shorter summary it is steeper, or two shots would fill it
 _DIVIDED_SENTENCE_PENALTY = 0.6  # for starting or ending at a pause inside a sentence
 _FILLER_MARGIN = 0.3  # a sentence this far under one that did not fit is only padding
 
@@ -201,7 +202,7 @@ class Picker:
             is_new = is_new or self._enters_shot((first, stop))
             on_screen = self._seconds_taken_between(*material.footage.shot_around(first, stop))
             seconds = min(seconds, _SEED_SECONDS)  # a longer shot is no better a way to start
-            merit -= _FATIGUE_PENALTY * on_screen
+            merit -= _FATIGUE_PENALTY * on_screen * max(1, _FATIGUE_BUDGET_SECONDS / self._budget)
             grade = max(grade, self._likeness_grade((first, stop), is_new))
         if is_new:
             merit -= _CUT_PENALTY / seconds + _CROWDING_PENALTY * self._crowding(first, stop)
