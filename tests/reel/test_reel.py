@@ -73,7 +73,9 @@ def test_a_summary_takes_a_size_too():
 def test_corrections_and_edits_outlast_a_new_clip_which_alone_is_analysed():
     before = spans(reel(length="5s", formats="edl,json"))
     after = spans(reel(length="5s", drop=before[0][0]))
-    assert set(before[1:]) <= set(after) and before[0][0] not in {name for name, _, _ in after}
+    # Each clip is one shot, so the freed time can only lengthen the pieces that stay.
+    for (name, start, end), stayed in zip(before[1:], after, strict=True):
+        assert stayed[0] == name and stayed[1] <= start and stayed[2] >= end
     kept = (before[1][0], 1, 3)
     reel(length="5s", keep=[kept])
     (RESULTS / "reel.edl").write_text("mine")
