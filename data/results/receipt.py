@@ -50,8 +50,8 @@ class Receipt:
 def read_receipt(folder: str | Path) -> Receipt:
     """One that is absent or damaged is empty."""
     try:
-        with open(f"{folder}/{RECEIPT}", "rb") as file:  # noqa: PTH123 (10,000 times a run)
-            document = json.loads(file.read())
+        with open(f"{folder}/{RECEIPT}", "rb", 0) as file:  # noqa: PTH123 (10,000 times a run)
+            document = json.loads(file.read().decode())
         if (version := document.pop("format")) == 1:
             return _from_format_1(Path(folder), document)
         if version > FORMAT:

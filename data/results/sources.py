@@ -17,14 +17,20 @@ class Source:
     place: Place
     fingerprint: str
     signatures: list[str]  # of the stats of files that were found to have this content
+    inode: int = 0
 
     @classmethod
     def of(cls, video: Path, content: str, signature: str) -> "Source":
-        return cls(content, str(video), Place.of(video), fingerprint(video), [signature])
+        clues = fingerprint(video), [signature], video.stat().st_ino
+        return cls(content, str(video), Place.of(video), *clues)
 
     def is_unchanged(self, video: str, signature: str) -> bool:
         """Whether a file is known to have this content, without reading it whole."""
-        return signature in self.signatures and (video == self.path or self._looks_like(video))
+        return signature in self.signatures and (
+            video == self.path
+            or os.stat(video).st_ino == self.inode  # noqa: PTH116 (10,000 times a run)
+            or self._looks_like(video)
+        )
 
     def has_moved(self) -> bool:
         """Whether the path no longer leads to the video."""

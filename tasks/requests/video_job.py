@@ -45,9 +45,10 @@ class Assignment:
 
 def has_corrections_of(request: Summarize, state: VideoState) -> bool:
     """Whether a finished result already follows the corrections that a request gives or resets."""
-    given, folder = request.given_corrections, Path(request.out, state.results)
+    given = request.given_corrections
     if not (given or request.reset):
         return True
+    folder = Path(request.out, state.results)
     with suppress(OSError, InputError):  # doing the video will name the cause
         if source := read_receipt(folder).source:
             stored = read_cut(folder).cut.corrections_of(source.content)
