@@ -15,9 +15,9 @@ import regex
 from videograph.models.runtime.store import artifact_folder, make_once
 from videograph.models.sentences.encoder import SentenceEncoder
 
-_UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-UNSPACED = regex.compile(f"[{_UNSPACED_SCRIPTS}]+")  # writing that puts no space between words
-_LETTER = rf"[[\p{{L}}\p{{M}}\d]--[{_UNSPACED_SCRIPTS}]]"
+UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+UNSPACED = regex.compile(f"[{UNSPACED_SCRIPTS}]+")  # writing that puts no space between words
+_LETTER = rf"[[\p{{L}}\p{{M}}\d]--[{UNSPACED_SCRIPTS}]]"
 _TOKEN = regex.compile(rf"(?V1){UNSPACED.pattern}|{_LETTER}+(?:['-]{_LETTER}+)*|\S")
 _CLITIC = re.compile(r"^(?:[cdjlmnst]|qu|dell|all)'|'(?:s|m|d|re|ve|ll)$", re.IGNORECASE)
 _JOINED_PRONOUN = re.compile(r"-[a-z]{1,2}$")  # "est-ce", "faut-il", "chama-se"
@@ -68,7 +68,7 @@ def _tokens(sentence: str, encoder: SentenceEncoder) -> list[str]:
 
 def _content_words(counts: Counter[str], encoder: SentenceEncoder) -> set[str]:
     """All but everyday words. The encoder carries our English list to other languages."""
-    everyday = _everyday_words()
+    everyday = everyday_words()
     words = [
         word
         for word, _ in counts.most_common()
@@ -123,12 +123,12 @@ def _weight(term: str, encoder: SentenceEncoder) -> float:
 
 
 @cache
-def _everyday_words() -> frozenset[str]:
+def everyday_words() -> frozenset[str]:
     return frozenset((files(__package__) / "everyday_words.txt").read_text("utf-8").split())
 
 
 def _everyday_vectors(encoder: SentenceEncoder) -> np.ndarray:
-    words = sorted(_everyday_words())
+    words = sorted(everyday_words())
 
     def fill(folder: Path) -> None:
         np.save(folder / "table.npy", encoder.encode(words))

@@ -1,0 +1,1 @@
+"""Searching what is said, by its words and by their meaning."""
