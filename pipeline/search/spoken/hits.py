@@ -12,7 +12,9 @@ from videograph.data.records.search import Hit
 from videograph.pipeline.search.spoken.query import SpokenQuery
 from videograph.pipeline.search.spoken.spelling import words_of
 
-__all__ = ["SpokenQuery", "said_in"]
+__all__ = ["VERSION", "SpokenQuery", "said_in"]
+
+VERSION = 1
 
 _NEAR_MISSES = 3  # hits under the threshold that are given too
 _LIKENESS_AT_THRESHOLD = 0.65
