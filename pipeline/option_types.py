@@ -52,6 +52,12 @@ def _count(value: Any) -> int:
     return int(value)
 
 
+def _share(value: Any) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= 1:
+        raise TypeError
+    return float(value)
+
+
 def _switch(value: Any) -> bool:
     if not isinstance(value, bool):
         raise TypeError
@@ -96,6 +102,7 @@ def _parse_list(text: str) -> Any:
 TEXT = Kind("text in quotes", _text)
 PATH = Kind("a path", _path, is_path=True)
 COUNT = Kind("a whole number, such as 16", _count, 0, int)
+SHARE = Kind("a number from 0 to 1, such as 0.3", _share, 0.0, float)
 SWITCH = Kind("true or false", _switch, False)
 TEXTS = Kind("a list of texts", _each(_text), (), _parse_list, repeats=True)
 PATHS = Kind("a list of paths", _each(_path), (), _parse_list, repeats=True)
@@ -105,6 +112,7 @@ Text = Annotated[str | None, TEXT]
 Sentence = Annotated[str | None, replace(TEXT, normalize=_sentence)]
 FilePath = Annotated[AnyPath | None, PATH]
 Count = Annotated[int | None, COUNT]
+Share = Annotated[float | None, SHARE]
 Switch = Annotated[bool | None, SWITCH]
 Texts = Annotated[Sequence[str] | None, TEXTS]
 FilePaths = Annotated[Sequence[AnyPath] | None, PATHS]
@@ -134,7 +142,7 @@ class Option:
 
     @property
     def flag(self) -> str:
-        return "--" + self.name.replace("_", "-")
+        return "--" + self.name.rstrip("_").replace("_", "-")  # `in_` avoids Python's keyword
 
     @property
     def description(self) -> str:

@@ -10,6 +10,7 @@ from typing import Annotated, TypedDict
 from platformdirs import user_cache_path
 
 from videograph.data.length import DEFAULT_LENGTH
+from videograph.data.records.search import MATCH_THRESHOLD
 from videograph.pipeline.option_types import (
     ClipRanges,
     Count,
@@ -19,6 +20,7 @@ from videograph.pipeline.option_types import (
     Option,
     Ranges,
     Sentence,
+    Share,
     Switch,
     Text,
     Texts,
@@ -44,7 +46,7 @@ class ClipPaths(TypedDict):
 
 
 class Query(TypedDict):
-    query: Annotated[Sentence, Option("what to find, in English", "QUERY", positional=True)]
+    query: Annotated[Sentence, Option("what is seen, in English, or what is said", "QUERY", positional=True)]
 
 
 class ConfigOptions(TypedDict, total=False):
@@ -164,9 +166,12 @@ class CorrectionOptions(ResetOptions, total=False):
     audio_track: Annotated[Count, Option("which sound to use, counting from 1", "N")]
 
 
-class FolderOptions(TypedDict, total=False):
+class PatternOptions(TypedDict, total=False):
     include: Annotated[Texts, Setting("take only the videos that match", "PATTERN")]
     exclude: Annotated[Texts, Setting("leave out what matches", "PATTERN")]
+
+
+class FolderOptions(PatternOptions, total=False):
     workers: Annotated[
         Count, Setting("videos at once (default: 1 or 2)", "N", luigi_name="processes")
     ]
@@ -177,6 +182,8 @@ class MomentModelOptions(TypedDict, total=False):
 
 
 class SearchOptions(OutputOptions, MomentModelOptions, total=False):
+    in_: Annotated[Text, Option("search only the picture, or only speech", "KIND", luigi_name="in")]
+    min_score: Annotated[Share, Option("the least score of a match", "S", MATCH_THRESHOLD)]
     top: Annotated[Count, Option("how many moments to list", "N", 10)]
     clips: Annotated[FilePath, Option("also write each moment as a video, here", "DIR")]
     page: Annotated[FilePath, Option("also write a page of the matches", "FILE")]
@@ -210,7 +217,7 @@ class ReelArguments(
 
 
 class FindArguments(
-    SearchOptions, SpeechOptions, AnalysisOptions, LimitOptions, FrontEndOptions, total=False
+    SearchOptions, PatternOptions, SpeechOptions, AnalysisOptions, LimitOptions, FrontEndOptions, total=False
 ):
     """The keyword arguments of `videograph.find`."""
 

@@ -166,11 +166,11 @@ def find(path: AnyPath, query: str, **options: Unpack[FindArguments]) -> list[Ma
     Raises as `summarize` does, also for an unreadable video in a folder.
 
     path: a video, or a folder of them
-    query: what to find, in English
+    query: what is seen, in English, or what is said
     """
     given = {"video": path, "query": query, **options}
     request = _run("FindMoments", (VideoPath, Query, FindArguments), given)
-    return list(request.with_repairs(request.matches))
+    return request.matches()
 
 
 def _run(task_name: str, groups: tuple[type, ...], given: Mapping[str, Any]) -> Any:

@@ -22,20 +22,25 @@ class Estimate:
     def __init__(self) -> None:
         self._costs: dict[str, float] = {}
         self._shares: dict[str, float] = {}
+        self._total_cost = self._cost_done = 0.0  # kept as they go, since a folder has many tasks
         self._started: float | None = None
 
     def expect(self, task: AnalysisTask) -> None:
-        self._costs[task.task_id] = task.cost
+        if task.task_id not in self._costs:
+            self._costs[task.task_id] = task.cost
+            self._total_cost += task.cost
+            self._cost_done += task.cost * self._shares.get(task.task_id, 0)
 
     def advance(self, task: AnalysisTask, share: float) -> None:
+        gain = share - self._shares.get(task.task_id, 0)
+        self._cost_done += self._costs.get(task.task_id, 0) * gain
         self._shares[task.task_id] = share
         if task.cost and self._started is None:  # the one-time download has no cost
             self._started = time.monotonic()
 
     @property
     def share(self) -> float:
-        done = sum(cost * self._shares.get(name, 0) for name, cost in self._costs.items())
-        return done / (sum(self._costs.values()) or 1)
+        return self._cost_done / (self._total_cost or 1)
 
     def __str__(self) -> str:
         elapsed = time.monotonic() - (self._started or time.monotonic())

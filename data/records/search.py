@@ -6,7 +6,8 @@ one video alone, so scores compare across videos, and between picture and speech
 Shapes:  T: samples
 """
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass, field
 
 import numpy as np
 
@@ -48,3 +49,16 @@ class Ranking:
     kinds: list[str] = field(default_factory=list)
     words: list[str] = field(default_factory=list)
     has_more: bool = False  # whether other matches were left off the list
+
+    @classmethod
+    def of(cls, hits: Sequence[tuple[int, Hit]], has_more: bool) -> "Ranking":
+        videos = np.array([video for video, _ in hits], int)
+        rows = [astuple(hit) for _, hit in hits]
+        starts, ends, scores, best, kinds, words = ([row[i] for row in rows] for i in range(6))
+        times_and_scores = np.array(starts), np.array(ends), np.array(scores)
+        return cls(videos, *times_and_scores, best, kinds, words, has_more)
+
+    def hits(self) -> list[tuple[int, Hit]]:
+        arrays = self.start_seconds.tolist(), self.end_seconds.tolist(), self.scores.tolist()
+        hits = map(Hit, *arrays, self.best_seconds, self.kinds, self.words)
+        return list(zip(self.videos.tolist(), hits, strict=True))

@@ -8,7 +8,7 @@ from zlib import crc32
 
 import numpy as np
 
-from videograph.data.records.search import Ranking
+from videograph.data.records.search import Hit
 from videograph.data.records.speech import Transcript
 from videograph.data.records.video import Timeline
 from videograph.data.records.vision import Shots
@@ -20,18 +20,25 @@ from videograph.pipeline.summary.sentences import spoken_spans, whole_sentences
 FORMAT = 1
 
 
-@dataclass(frozen=True)
-class Match:
+@dataclass(frozen=True, kw_only=True)
+class Match(Hit):
     video: Path
-    start_seconds: float
-    end_seconds: float
-    score: float
 
     @property
     def clip_name(self) -> str:
         """Equal names in different folders differ in the code."""
         times = f"{self.start_seconds:.1f}-{self.end_seconds:.1f}"
         return f"{self.video.stem[:50]}-{crc32(bytes(self.video)):08x}-{times}{CLIP_SUFFIX}"
+
+    def as_document(self) -> dict[str, Any]:
+        return {
+            "video": str(self.video),
+            "start": round(self.start_seconds, 3),
+            "end": round(self.end_seconds, 3),
+            "score": round(self.score, 4),
+            "best_frame": round(self.best_seconds, 3),
+            "kind": self.kind,
+        } | ({"words": self.words} if self.words else {})
 
     def span(self, timeline: Timeline, transcript: Transcript) -> tuple[float, float]:
         """For its clip: whole frames, and whole sentences."""
@@ -42,42 +49,35 @@ class Match:
         return float(footage.ticks[first]), float(footage.ticks[stop])
 
 
-def matches_of(ranking: Ranking, videos: Sequence[Path]) -> list[Match]:
-    rows = zip(ranking.start_seconds, ranking.end_seconds, ranking.scores, strict=True)
-    return [
-        Match(videos[video], *map(float, row))
-        for video, row in zip(ranking.videos, rows, strict=True)
-    ]
-
-
 def no_match(query: str) -> str:
     return f"No match for {query!r}."
 
 
-def as_document(query: str, matches: list[Match], clips: Path | None) -> dict[str, Any]:
+def as_document(
+    query: str, matches: Sequence[Match], clips: Path | None, has_more: bool
+) -> dict[str, Any]:
     moments = [
-        {
-            "video": str(match.video),
-            "start": round(match.start_seconds, 3),
-            "end": round(match.end_seconds, 3),
-            "score": round(match.score, 4),
-        }
-        | ({"clip": str(clips / match.clip_name)} if clips else {})
+        match.as_document() | ({"clip": str(clips / match.clip_name)} if clips else {})
         for match in matches
     ]
-    return {"format": FORMAT, "query": query, "moments": moments}
+    return {"format": FORMAT, "query": query, "moments": moments, "has_more": has_more}
 
 
-def as_text(query: str, matches: list[Match], clips: Path | None) -> str:
+def as_text(query: str, matches: Sequence[Match], clips: Path | None) -> str:
     lines = [
         f"{match.score:.2f}  {format_time(match.start_seconds)} - "
         f"{format_time(match.end_seconds)}  "
         + _printable(match.video)
         + (f"  -> {_printable(clips / match.clip_name)}" if clips else "")
+        + (f"  “{_printable(match.words)}”" if match.words else "")
         for match in matches
     ]
     return "\n".join(lines) or no_match(query)
 
 
-def _printable(path: Path) -> str:
-    return str(path) if str(path).isprintable() else repr(str(path))
+def more_matches(top: int) -> str:
+    return f"There are more matches than these {top}; a larger --top lists them."
+
+
+def _printable(text: Path | str) -> str:
+    return str(text) if str(text).isprintable() else repr(str(text))

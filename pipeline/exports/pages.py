@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
+from videograph.data.records.search import MATCH_THRESHOLD
 from videograph.data.records.video import SAMPLES_PER_SECOND, sample_times
 from videograph.data.times import format_time
 from videograph.pipeline.exports import document, stills
 from videograph.pipeline.exports.chapters import chapters_of
 from videograph.pipeline.exports.summary import Summary
 from videograph.pipeline.progress import Progress
-from videograph.pipeline.search.moments import MATCH_THRESHOLD
 
 VERSION = 3
 MARK = '<meta name="generator" content="VideoGraph">'

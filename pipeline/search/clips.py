@@ -65,6 +65,12 @@ class Clips:
         step = usual if abs(step - usual) * len(rows) <= 2 * usual else step
         return cls.pooled(rows, step, clip_seconds, duration or step * len(rows), np.zeros(0))
 
+    def resampled(self, clip_seconds: float) -> "Clips":
+        if clip_seconds == self.clip_seconds:
+            return self
+        edges = self.duration_seconds, self.cut_seconds
+        return self.pooled(self.features, self.clip_seconds, clip_seconds, *edges)
+
     def window(self, first: int, length: int) -> tuple[np.ndarray, np.ndarray]:
         """The features of some clips, and a mark on each that starts nearest to a cut."""
         features = self.features[first : first + length]

@@ -5,15 +5,14 @@ from itertools import islice
 
 import numpy as np
 
-from videograph.data.records.search import Moments
+from videograph.data.records.search import MATCH_THRESHOLD, Moments
 from videograph.data.records.video import SAMPLES_PER_SECOND, sample_times
 from videograph.models.qd_detr.config import MomentConfig
 from videograph.models.runtime.networks import Runner
 from videograph.models.videograph.inputs import smooth
 from videograph.pipeline.search.clips import Clips, Query, network_inputs
 
-VERSION = 2
-MATCH_THRESHOLD = 0.2  # keeps 94% of the present queries in validation
+VERSION = 3
 _KEPT_UNDER_THRESHOLD = 10
 _WINDOWS_AT_ONCE = 32
 _SAME_MOMENT = 0.25  # two spans that share this much of the shorter one are one moment

@@ -1,120 +1,88 @@
-"""One query over many videos. CLIP shortlists windows, and QD-DETR reads only those."""
+"""One query over many videos, in picture and speech: a shortlist, then each of its videos in full."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice, tee
-from typing import Protocol
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Generic, Protocol, TypeVar
 
 import numpy as np
 
-from videograph.data.records.search import Moments, Ranking
-from videograph.data.records.video import SAMPLES_PER_SECOND
-from videograph.data.records.vision import FrameEmbeddings
-from videograph.models.qd_detr.config import MomentConfig
-from videograph.models.runtime.networks import Runner
-from videograph.pipeline.search.clips import Clips, Query, clip_count
-from videograph.pipeline.search.moments import (
-    MATCH_THRESHOLD,
-    Outputs,
-    moments_in,
-    run_windows,
-    window_starts,
-)
+from videograph.data.records.passages import Passages
+from videograph.data.records.search import MATCH_THRESHOLD, Hit
+from videograph.pipeline.search.clips import Clips
+from videograph.pipeline.search.spoken.hits import SpokenQuery, said_in
 
-VERSION = 1
-_LEAST_WINDOWS = 300  # four hours, of the shipped model's
-_WINDOWS_A_RESULT = 30
+VERSION = 2
+_LEAST_SHORTLIST = 40  # videos, for each kind of hit
+_SHORTLIST_PER_RESULT = 3  # videos
+_TURNS = 3  # a video fills no more than one in this many places, while others have matches left
+
+Key = TypeVar("Key", bound=Hashable)
 
 
-class Searchable(Protocol):
-    def embeddings(self) -> FrameEmbeddings: ...
+class Collection(Protocol[Key]):
+    """Videos to search, each known by a key: those of a folder, or of the library."""
 
-    def clips(self, clip_seconds: float) -> Clips: ...
+    def pictured(self, direction: np.ndarray, count: int) -> Sequence[Key]:
+        """The videos that have the pictures furthest in this direction, best first."""
+
+    def spoken(self, query: SpokenQuery, count: int) -> Sequence[Key]:
+        """The videos in which the query is likeliest to be said, best first."""
+
+    def clips(self, key: Key) -> Clips:
+        """One vector a second."""
+
+    def passages(self, key: Key) -> Passages: ...
 
 
-def search_library(
-    run: Runner,
-    config: MomentConfig,
-    videos: Sequence[Searchable],
-    query: Query,
-    typical_query: np.ndarray,
+class Sight(Protocol):
+    """What to look for in the picture: a sentence, or another picture."""
+
+    @property
+    def direction(self) -> np.ndarray:
+        """The pictures that show it lie furthest along this vector."""
+
+    def seen_in(self, video: Clips) -> list[Hit]: ...
+
+
+@dataclass(frozen=True)
+class Found(Generic[Key]):
+    hits: list[tuple[Key, Hit]]  # best first
+    has_more: bool  # whether other matches were left off the list
+
+
+def search(
+    collection: Collection[Key],
+    sight: Sight | None,
+    speech: SpokenQuery | None,
     top: int,
+    min_score: float = MATCH_THRESHOLD,
     shortlist: int | None = None,
-) -> Ranking:
-    """Gives the best matches. `shortlist` is how many windows are read at first."""
-    direction = query.vector - typical_query  # some pictures are like any sentence
-    firsts, likeness = zip(
-        *(_window_likeness(v.embeddings(), direction, config) for v in videos), strict=True
-    )
-    windows = [(video, int(first)) for video, starts in enumerate(firsts) for first in starts]
-    order = np.argsort(-np.concatenate(likeness), kind="stable")
-    shortlist = shortlist or max(_LEAST_WINDOWS, _WINDOWS_A_RESULT * top)
-    wanted = {windows[index] for index in order[:shortlist]}
+) -> Found[Key]:
+    """Gives the best matches of both kinds. A kind whose query is None is not searched.
 
-    outputs: dict[int, dict[int, Outputs]] = defaultdict(dict)
-    found: dict[int, Moments] = {}
-    while True:
-        for video, clips, new in _read(run, config, videos, query, wanted):
-            outputs[video] |= new
-            found[video] = moments_in(clips, query, config, outputs[video])
-        best = _ranked(found, top)
-        # A moment may go on, or be seen better, in any window that touches it.
-        wanted = {
-            (video, first)
-            for video, start, end in zip(
-                best.videos.tolist(), best.start_seconds, best.end_seconds, strict=True
-            )
-            for first in _touching(firsts[video], start, end, config)
-            if first not in outputs[video]
-        }
-        if not wanted:
-            return best
+    `shortlist` is how many videos are read in full, for each kind.
+    """
+    count = shortlist or max(_LEAST_SHORTLIST, _SHORTLIST_PER_RESULT * top)
+
+    def hits() -> Iterator[tuple[Key, Hit]]:
+        if sight:
+            for key in collection.pictured(sight.direction, count):
+                yield from ((key, hit) for hit in sight.seen_in(collection.clips(key)))
+        if speech:
+            for key in collection.spoken(speech, count):
+                yield from ((key, hit) for hit in said_in(collection.passages(key), speech))
+
+    matches = [(key, hit) for key, hit in hits() if hit.score >= min_score]
+    matches.sort(key=lambda match: -match[1].score)
+    return Found(_fairly_chosen(matches, top), len(matches) > top)
 
 
-def _window_likeness(
-    embeddings: FrameEmbeddings, direction: np.ndarray, config: MomentConfig
-) -> tuple[np.ndarray, np.ndarray]:
-    """The first clip of each window, and the best that CLIP thinks of any picture in it."""
-    likeness = np.einsum("ij,j->i", embeddings.rows, direction)[embeddings.row_of_sample]
-    count = clip_count(len(likeness) / SAMPLES_PER_SECOND, config.clip_seconds)
-    firsts = window_starts(count, config.window)
-    edges = (firsts[:, None] + [0, config.window]) * config.clip_seconds * SAMPLES_PER_SECOND
-    return firsts, np.array([likeness[start:stop].max() for start, stop in edges.astype(int)])
-
-
-def _read(
-    run: Runner,
-    config: MomentConfig,
-    videos: Sequence[Searchable],
-    query: Query,
-    windows: Iterable[tuple[int, int]],
-) -> Iterator[tuple[int, Clips, dict[int, Outputs]]]:
-    """Batches span videos, and only the videos of one batch are in memory."""
-    firsts = defaultdict(list)
-    for video, first in sorted(windows):
-        firsts[video].append(first)
-    ahead, behind = tee((video, videos[video].clips(config.clip_seconds)) for video in firsts)
-    jobs = ((clips, first, query) for video, clips in ahead for first in firsts[video])
-    results = run_windows(run, config, jobs)
-    for video, clips in behind:
-        starts = firsts[video]
-        yield video, clips, dict(zip(starts, islice(results, len(starts)), strict=True))
-
-
-def _ranked(found: Mapping[int, Moments], top: int) -> Ranking:
-    rows = np.concatenate(
-        [
-            np.column_stack(
-                [np.full(len(m.scores), video), m.start_seconds, m.end_seconds, m.scores]
-            )
-            for video, m in sorted(found.items())
-        ]
-    )
-    rows = rows[rows[:, 3] >= MATCH_THRESHOLD]
-    videos, starts, ends, scores = rows[np.argsort(-rows[:, 3], kind="stable")[:top]].T
-    return Ranking(videos.astype(int), starts, ends, scores)
-
-
-def _touching(firsts: np.ndarray, start: float, end: float, config: MomentConfig) -> list[int]:
-    low, high = start / config.clip_seconds - config.window, end / config.clip_seconds
-    return list(map(int, firsts[(firsts >= low) & (firsts <= high)]))
+def _fairly_chosen(matches: list[tuple[Key, Hit]], top: int) -> list[tuple[Key, Hit]]:
+    """The videos take turns of a few matches each, so that one does not crowd out the rest."""
+    per_turn, taken = max(1, top // _TURNS), Counter[Key]()
+    turns = []
+    for key, _ in matches:
+        turns.append(taken[key] // per_turn)
+        taken[key] += 1
+    return [matches[index] for index in np.sort(np.argsort(turns, kind="stable")[:top])]

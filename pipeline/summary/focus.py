@@ -4,8 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from videograph.data.records.search import Moments
-from videograph.pipeline.search.moments import MATCH_THRESHOLD
+from videograph.data.records.search import MATCH_THRESHOLD, Moments
 from videograph.pipeline.summary.material import Material
 from videograph.pipeline.summary.sentences import whole_sentences
 

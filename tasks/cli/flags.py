@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 
 from videograph.data.errors import InputError
 from videograph.pipeline import options as declared
-from videograph.pipeline.option_types import COUNT, SWITCH, Option, options_of
+from videograph.pipeline.option_types import COUNT, SHARE, SWITCH, Option, options_of
 
 _COMMON = declared.AnalysisOptions, declared.LimitOptions, declared.FrontEndOptions
 _HEADINGS = {
@@ -58,6 +58,7 @@ COMMANDS = {
             declared.VideoPath,
             declared.Query,
             declared.SearchOptions,
+            declared.PatternOptions,
             declared.SpeechOptions,
             *_COMMON,
         ),
@@ -150,7 +151,7 @@ def _add_flag(section: Any, option: Option) -> None:
         section.add_argument(option.name, metavar=option.metavar, help=text, **count)
     else:
 
-        def read_count(typed: str) -> Any:
+        def read_number(typed: str) -> Any:
             try:
                 return option.accept(option.parse(typed))
             except InputError:
@@ -158,8 +159,9 @@ def _add_flag(section: Any, option: Option) -> None:
 
         section.add_argument(
             option.flag,
+            dest=option.name,
             action="append" if option.kind.repeats else "store",
-            type=read_count if option.kind is COUNT else str,
+            type=read_number if option.kind in (COUNT, SHARE) else str,
             required=option.required,
             metavar=option.metavar,
             help=text,

@@ -1,5 +1,6 @@
 """A request is a task that users name."""
 
+import time
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,8 @@ from videograph.tasks.stages.base import AnalysisTask
 NOTICE = "videograph.notice"  # with a line that the user should read
 FOLDER_PROGRESS = "videograph.folder_progress"  # with the task, a line, and the share done
 
+_TRIM_INTERVAL_SECONDS = 60
+
 
 @with_options(LimitOptions)
 class Request(AnalysisTask):
@@ -29,6 +32,7 @@ class Request(AnalysisTask):
     has_started = False  # in this process, with options that were right
     has_run = False  # to its end
     has_partial_outcome = False  # set when a run that failed still has an outcome to tell
+    _trim_due_at = 0.0
 
     @classmethod
     def get_param_values(cls, params: Any, args: Any, kwargs: dict[str, Any]) -> Any:
@@ -75,6 +79,14 @@ class Request(AnalysisTask):
     def trim_cache(self) -> None:
         if self.cache_limit and Path(self.cache).is_dir():
             prune(Path(self.cache), parse_size(self.cache_limit, "--cache-limit"))
+
+    def trim_cache_when_due(self) -> None:
+        """Called between the videos of a long run, to keep the cache near its limit."""
+        if self._trim_due_at and time.monotonic() < self._trim_due_at:
+            return
+        if self._trim_due_at:
+            self.trim_cache()
+        self._trim_due_at = time.monotonic() + _TRIM_INTERVAL_SECONDS
 
     def requires(self) -> list[Any]:
         try:

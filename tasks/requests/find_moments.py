@@ -1,82 +1,71 @@
-"""FindMoments: the best matches for a sentence in a video or a folder, and their clips."""
+"""FindMoments: the best matches for a sentence in a video or a folder."""
 
-import json
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from videograph.data.access import Readers
 from videograph.data.cache.content import content_hash
 from videograph.data.cache.entries import Entry, make_key
 from videograph.data.errors import InputError
-from videograph.data.files import check_replaceable, check_writable, write_text
 from videograph.data.records.search import Ranking
 from videograph.data.records.video import SAMPLES_PER_SECOND
-from videograph.data.results.folder import ResultFolder
-from videograph.data.results.receipt import Receipt
-from videograph.data.sidecars import Sidecars
-from videograph.data.videos import find_videos
-from videograph.models.qd_detr.checkpoint import MomentCheckpoint
-from videograph.pipeline.exports import matches, pages, stills, video
+from videograph.data.videos import video_names
+from videograph.pipeline.exports import stills
 from videograph.pipeline.exports.matches import Match
 from videograph.pipeline.media.probe import check_readable
 from videograph.pipeline.media.toolchain import check_toolchain
-from videograph.pipeline.options import Query, SearchOptions, SpeechOptions, VideoPath
+from videograph.pipeline.options import VideoPath
 from videograph.pipeline.search import moments, ranking
 from videograph.pipeline.search.clips import clean_query
+from videograph.pipeline.search.folder import CachedVideos
+from videograph.pipeline.search.spoken import hits as spoken
 from videograph.tasks.errors import MACHINE_FAULTS, USER_ERRORS, describe
 from videograph.tasks.parameters import with_options
-from videograph.tasks.requests.base import Request
+from videograph.tasks.requests.search import Search
 from videograph.tasks.running import announce, build_here
 from videograph.tasks.stages.base import Stage, stages_behind, stages_in
-from videograph.tasks.stages.matching import EmbeddedVideo, choose_finder, encoded_query
-from videograph.tasks.stages.speech import Transcribe
+from videograph.tasks.stages.matching import EmbeddedVideo
+from videograph.tasks.stages.passages import EmbedSpeech
 from videograph.tasks.stages.vision import Probe, SampleFrames
 
+Value = TypeVar("Value")
 
-@with_options(VideoPath, Query, SearchOptions, SpeechOptions)
-class FindMoments(Request):
-    activity, cost = "Searching", 3
 
-    def check(self) -> None:
-        self.check_settings()
-        clean_query(self.query)
-        if self.top < 1:
-            raise InputError("--top is too small; give 1 or more")
-        if self.clips:
-            check_writable(Path(self.clips), "--clips")
-        check_replaceable(self.page, "--page", pages.MARK)
+@dataclass(frozen=True)
+class _Video:
+    """The stages that a search reads. A kind that is not searched has none."""
 
+    frames: SampleFrames
+    picture: EmbeddedVideo | None
+    speech: EmbedSpeech | None
+
+
+@with_options(VideoPath)
+class FindMoments(Search):
     def plan(self) -> list[Any]:
         """Luigi gives up on a task when one of its inputs fails, so a folder's are run here."""
         self.check()
-        stages = self._missing_stages(list(self._videos.values()))
-        if stages or self.clips:
+        stages = [] if self._entry().exists() else stages_in(list(self._videos.values()))
+        missing = [stage for stage in stages if not stage.complete()]
+        if missing or self.clips:
             check_toolchain(needs_encoder=bool(self.clips))
-        return [] if Path(self.video).is_dir() else stages
+        return [] if Path(self.video).is_dir() else missing
 
     def upstream(self) -> list[Stage[Any]]:
         return stages_behind(list(stages_in(list(self._videos.values()))))
 
     def is_done(self) -> bool:
-        if not self._entry(self._videos).exists():
-            return False
-        found, page = self.matches(), Path(self.page)
-        if self.page and not (
-            page.exists() and page.read_bytes() == self._page(found).encode(errors="replace")
-        ):
-            return False
-        return not (self.clips and self._clip_folder().stale_names(self._clip_keys(found)))
+        return self._entry().exists() and self.has_its_files()
 
     def finish(self) -> None:
-        self._embed_videos()
-        if len(self._failures) < len(self._videos):
-            found = self.matches()
-            if self.page:
-                readers = Readers.of(match.video for match in found)
-                write_text(Path(self.page), self._page(found), readers=readers)
-            if self.clips:
-                self._write_clips(found)
+        if not self._entry().exists():
+            self._analyse()
+        if self._usable():
+            self.listed()
+            self.write_files()
             self.has_partial_outcome = True  # one bad file does not hide the matches in the rest
         if self._failures:
             *others, last = self._failures.values()
@@ -84,95 +73,66 @@ class FindMoments(Request):
                 self.say(describe(error))
             raise last
 
-    def outcome(self) -> str:
-        clips, found = Path(self.clips) if self.clips else None, self.with_repairs(self.matches)
-        if self.json:
-            return json.dumps(matches.as_document(self.query, found, clips))
-        return matches.as_text(self.query, found, clips)
-
-    def matches(self) -> list[Match]:
-        videos = {path: video for path, video in self._videos.items() if path not in self._failures}
-        entry = self._entry(videos)
+    def listed(self) -> tuple[list[Match], bool]:
+        entry, paths = self._entry(), list(self._usable())
         if not entry.exists():
-            finder = self._finder
-            run = finder.runner(self.backend.device)
-            query = encoded_query(self.clip, clean_query(self.query))
-            ranked = ranking.search_library(
-                run, finder.config, list(videos.values()), query, finder.typical_query(), self.top
+            entry.for_readers(Readers.of(paths)).save(self._search())
+        ranked = entry.load(Ranking)
+        found = [Match(**vars(hit), video=paths[number]) for number, hit in ranked.hits()]
+        return found, ranked.has_more
+
+    def still(self, match: Match) -> str:
+        frames = self._videos[match.video].frames
+        aspect_ratio = frames.clone(Probe).load().aspect_ratio
+        sample = int(SAMPLES_PER_SECOND * match.best_seconds)
+        return stills.data_url(*stills.stills(frames.entry, [sample], aspect_ratio))
+
+    def _search(self) -> Ranking:
+        videos = list(self._usable().values())
+
+        def loader(read: Callable[[Any], Value]) -> Callable[[int], Value]:
+            """Repairs one video's entries, so that an eviction does not start the search over."""
+            return lambda number: self.with_repairs(
+                lambda: read(videos[number]), list(stages_in(videos[number]))
             )
-            entry.for_readers(Readers.of(videos)).save(ranked)
-        return matches.matches_of(entry.load(Ranking), list(videos))
 
-    def _missing_stages(self, videos: list[EmbeddedVideo]) -> list[Stage[Any]]:
-        if self._entry(self._videos).exists():
-            return []
-        return [stage for stage in stages_in(videos) if not stage.complete()]
+        collection = CachedVideos(
+            range(len(videos)),
+            vectors=loader(lambda video: video.picture.embeddings().rows),
+            clips=loader(lambda video: video.picture.clips()),
+            passages=loader(lambda video: video.speech.load()),
+        )
+        has_speech = self.listens and any(map(len, map(collection.passages, collection.numbers)))
+        speech = self.spoken_query() if has_speech else None
+        found = ranking.search(collection, self.sight(), speech, self.top, self.min_score)
+        return Ranking.of(found.hits, found.has_more)
 
-    def _embed_videos(self) -> None:
-        if self._entry(self._videos).exists():
-            return
+    def _analyse(self) -> None:
         announce(stages_in(list(self._videos.values())))
-        for path, embedded in self._videos.items():
+        for path, video in self._usable().items():
             try:
-                if path not in self._failures:
-                    build_here(stages_in(embedded))
+                build_here(stages_in(video))
             except MACHINE_FAULTS:
                 raise
             except USER_ERRORS as error:
                 self._failures[path] = error
+            self.trim_cache_when_due()
 
-    def _write_clips(self, found: list[Match]) -> None:
-        folder, keys = self._clip_folder(), self._clip_keys(found)
-        stale = folder.stale_names(keys)
-        for match in (match for match in found if match.clip_name in stale):
-            name, frames = match.clip_name, self._videos[match.video].frames
-            folder.check_spares(match.video, [name])
-            transcript = self._transcript(match.video)
-            build_here([transcript])
-            said = self.with_repairs(transcript.load, [transcript])
-            info, timeline = frames.clone(Probe).load(), frames.load()
-            with folder.drafting() as drafts:
-                spans = [match.span(timeline, said)]
-                video.export_video(match.video, info, timeline, spans, drafts / name)
-                folder.publish(drafts, {name: keys[name]}, Readers.of([match.video]), Receipt())
+    def _entry(self) -> Entry:
+        asked = [clean_query(self.query), self.finder, self.top, self.min_score]
+        inputs = self.key_of([*asked, list(self._usable().values())])
+        key = make_key(moments.VERSION, spoken.VERSION, ranking.VERSION, inputs)
+        return Entry(Path(self.cache), "matches", key)
 
-    def _transcript(self, path: Path) -> Transcribe:
-        """Only a video that gives a clip is listened to, so that the clip breaks no sentence."""
-        content, sidecars = self._videos[path].frames.content, Sidecars().with_hashes(str(path))
-        return self.clone(Transcribe, video=str(path), content=content, sidecars=sidecars)
+    def _usable(self) -> dict[Path, _Video]:
+        return {path: video for path, video in self._videos.items() if path not in self._failures}
 
-    def _entry(self, videos: dict[Path, EmbeddedVideo]) -> Entry:
-        embedders = [embedded.embedder for embedded in videos.values()]
-        inputs = self.key_of([clean_query(self.query), self._finder, self.top, embedders])
-        return Entry(
-            Path(self.cache), "matches", make_key(moments.VERSION, ranking.VERSION, inputs)
-        )
-
-    def _page(self, found: list[Match]) -> str:
-        pictures: list[str] = []
-        for match in found:
-            frames = self._videos[match.video].frames
-            aspect_ratio = frames.clone(Probe).load().aspect_ratio
-            middle = int(SAMPLES_PER_SECOND * (match.start_seconds + match.end_seconds) / 2)
-            pictures += map(stills.data_url, stills.stills(frames.entry, [middle], aspect_ratio))
-        return pages.render(
-            "matches.html", query=self.query, matches=list(zip(found, pictures, strict=True))
-        )
-
-    def _clip_folder(self) -> ResultFolder:
-        return ResultFolder(Path(self.clips), Path(self.clips))
-
-    def _clip_keys(self, found: list[Match]) -> dict[str, str]:
-        return {
-            match.clip_name: make_key(
-                video.VERSION,
-                self._videos[match.video].frames.entry.key,
-                self._transcript(match.video).entry.key,
-                match.start_seconds,
-                match.end_seconds,
-            )
-            for match in found
-        }
+    def _stages_of(self, path: Path) -> _Video:
+        frames = self.clone(SampleFrames, video=str(path), content=self._content(path))
+        picture = EmbeddedVideo.of(frames, self.finder.features["framing"]) if self.looks else None
+        if not self.listens:
+            return _Video(frames, picture, None)
+        return _Video(frames, picture, self.transcript_of(path, frames.content).clone(EmbedSpeech))
 
     def _content(self, path: Path) -> str:
         try:
@@ -187,16 +147,13 @@ class FindMoments(Request):
         return {}
 
     @cached_property
-    def _finder(self) -> MomentCheckpoint:
-        return choose_finder(self, self.checkpoint)
-
-    @cached_property
-    def _videos(self) -> dict[Path, EmbeddedVideo]:
-        framing, place = self._finder.features["framing"], Path(self.video)
-        paths = find_videos(place) if place.is_dir() else [place]
-        if not paths:
-            raise InputError(f"there are no videos in {self.video!r}; check the path")
+    def _videos(self) -> dict[Path, _Video]:
+        place = Path(self.video)
         if not place.is_dir():
             check_readable(place)
-        frames = (self.clone(SampleFrames, video=str(p), content=self._content(p)) for p in paths)
-        return {Path(stage.video): EmbeddedVideo.of(stage, framing) for stage in frames}
+            return {place: self._stages_of(place)}
+        paths = [place / name for name in video_names(place, self.include, self.exclude)]
+        if not paths:
+            remedy = "the path and the patterns" if self.include or self.exclude else "the path"
+            raise InputError(f"there are no videos in {self.video!r}; check {remedy}")
+        return {path: self._stages_of(path) for path in paths}

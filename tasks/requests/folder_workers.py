@@ -24,7 +24,6 @@ from videograph.tasks.requests.summarize import Summarize
 from videograph.tasks.requests.video_job import Assignment, JobResult, VideoJob
 from videograph.tasks.signals import interrupt_only_once
 
-_TRIM_INTERVAL_SECONDS = 60
 _DEATHS_THAT_BLAME_A_VIDEO = 2
 _CLEAN_UP_SECONDS = 5
 # Ctrl-C reaches the whole process group. A child that is still importing waits for its parent.
@@ -51,15 +50,11 @@ class Orders:
 
 def work_here(orders: Orders, on_start: OnStart, on_finish: OnFinish) -> None:
     request = Summarize(**orders.options)
-    trimmed_at = time.monotonic()
 
     def after(job: VideoJob) -> None:
-        nonlocal trimmed_at
         assert job.outcome
         on_finish(job.outcome)
-        if time.monotonic() - trimmed_at > _TRIM_INTERVAL_SECONDS:
-            request.trim_cache()
-            trimmed_at = time.monotonic()
+        request.trim_cache_when_due()
 
     SharingWorker(orders.scheduler_url, on_start, after).work(
         Assignment(request, Path(orders.folder, name), name, True, stamp)

@@ -1,7 +1,6 @@
 """The stage that looks for a query in one video. It never needs the detector."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 
 import luigi
 
@@ -11,8 +10,9 @@ from videograph.data.records.vision import FrameEmbeddings
 from videograph.models.embedding.clip import Clip
 from videograph.models.qd_detr.checkpoint import MomentCheckpoint
 from videograph.pipeline.search import moments
-from videograph.pipeline.search.clips import Clips, Query
+from videograph.pipeline.search.clips import Clips
 from videograph.pipeline.search.compatibility import check_fits
+from videograph.pipeline.search.seen import Description
 from videograph.tasks.stages.base import AnalysisTask, Stage
 from videograph.tasks.stages.vision import (
     EmbedGlanceCentres,
@@ -38,7 +38,7 @@ class EmbeddedVideo:
     def embeddings(self) -> FrameEmbeddings:
         return self.embedder.load()
 
-    def clips(self, clip_seconds: float) -> Clips:
+    def clips(self, clip_seconds: float = 1.0) -> Clips:
         timeline = self.frames.load()
         edges = timeline.duration_seconds, timeline.cut_seconds
         return Clips.of_samples(self.embeddings(), clip_seconds, *edges)
@@ -72,11 +72,4 @@ class MatchQuery(EncoderStage[Moments]):
     def compute(
         embedded: EmbeddedVideo, query: str, finder: MomentCheckpoint, clip: Clip
     ) -> Moments:
-        pair = embedded.clips(finder.config.clip_seconds), encoded_query(clip, query)
-        return next(moments.search(finder.runner(clip.backend.device), finder.config, [pair]))
-
-
-@lru_cache(maxsize=1)
-def encoded_query(clip: Clip, query: str) -> Query:
-    vectors, states = clip.encode_tokens([query])
-    return Query(vectors[0], states[0])
+        return Description.of(query, finder, clip).moments_in(embedded.clips())
