@@ -46,7 +46,9 @@ class ClipPaths(TypedDict):
 
 
 class Query(TypedDict):
-    query: Annotated[Sentence, Option("what is seen, in English, or what is said", "QUERY", positional=True)]
+    query: Annotated[
+        Sentence, Option("what is seen, in English, or what is said", "QUERY", positional=True)
+    ]
 
 
 class ConfigOptions(TypedDict, total=False):
@@ -217,7 +219,13 @@ class ReelArguments(
 
 
 class FindArguments(
-    SearchOptions, PatternOptions, SpeechOptions, AnalysisOptions, LimitOptions, FrontEndOptions, total=False
+    SearchOptions,
+    PatternOptions,
+    SpeechOptions,
+    AnalysisOptions,
+    LimitOptions,
+    FrontEndOptions,
+    total=False,
 ):
     """The keyword arguments of `videograph.find`."""
 
