@@ -1,12 +1,10 @@
-"""New queries on many cached hours: how long they take, and what CLIP's shortlist loses.
+"""How long a new query takes on a folder of many hours, all of them in the cache.
 
-python -m benchmarks.library speed VIDEOS... [--hours 100] [--minutes 10]
-python -m benchmarks.library shortlist VIDEOS... --queries QUERIES.jsonl
+python -m benchmarks.folder_search VIDEOS... [--hours 100] [--minutes 10]
 """
 
 import argparse
 import statistics
-import sys
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,18 +14,13 @@ import numpy as np
 
 from benchmarks.timing import VIDEOGRAPH, measure
 from videograph.data.cache.content import content_hash
-from videograph.data.datasets.moments import read_annotations
-from videograph.data.records.search import Ranking
 from videograph.data.records.video import SAMPLES_PER_SECOND, Timeline
 from videograph.data.records.vision import FrameEmbeddings
 from videograph.data.videos import find_videos
-from videograph.models.qd_detr.checkpoint import MomentCheckpoint
 from videograph.pipeline.media.probe import probe
 from videograph.pipeline.options import DEFAULT_CACHE
-from videograph.pipeline.search.ranking import search_library
-from videograph.pipeline.vision.encoders import clip_on
 from videograph.tasks.running import build_here
-from videograph.tasks.stages.matching import EmbeddedVideo, encoded_query
+from videograph.tasks.stages.matching import EmbeddedVideo
 from videograph.tasks.stages.vision import EmbedGlances, Probe, SampleFrames
 
 _QUERIES = ("a dog jumps", "a man cooks pasta", "a red car", "people dancing", "a snowy mountain")
@@ -57,7 +50,8 @@ def speed(real: Sequence[EmbedGlances], hours: int, minutes: int) -> None:
             task = embedder(path, cache)
             task.clone(Probe).entry.save(info)
             _cache_footage(task, footage, 60 * minutes, random)
-        timings = [measure([VIDEOGRAPH, "find", videos, q, "--cache", cache]) for q in _QUERIES]
+        flags = "--in", "picture", "--cache", cache
+        timings = [measure([VIDEOGRAPH, "find", videos, query, *flags]) for query in _QUERIES]
     seconds = [timing.seconds for timing in timings]
     print(
         f"{len(paths)} videos of {minutes} minutes: {statistics.median(seconds):.1f} s a query, "
@@ -84,47 +78,18 @@ def _cache_footage(
     )
 
 
-def shortlist(real: Sequence[EmbedGlances], queries: Path, count: int, sizes: list[int]) -> None:
-    checkpoint, videos = MomentCheckpoint.choose(""), list(map(searchable, real))
-    run, annotations = checkpoint.runner(real[0].backend.device), read_annotations(queries)
-    typical = checkpoint.typical_query()
-    kept: dict[int, list[list[bool]]] = {size: [] for size in sizes}
-    for index in np.random.default_rng(0).permutation(len(annotations))[:count]:
-        query = encoded_query(clip_on(real[0].backend), annotations[index].query)
-        everything, *shortened = (
-            _named(search_library(run, checkpoint.config, videos, query, typical, 10, size))
-            for size in (sys.maxsize, *sizes)
-        )
-        for size, found in zip(sizes, shortened, strict=True):
-            kept[size].append([match in found for match in everything])
-    for size, rows in kept.items():
-        best, ten = [row[0] for row in rows if row], [mark for row in rows for mark in row]
-        print(f"{size} windows: {np.mean(best):.0%} of the best, {np.mean(ten):.0%} of the top ten")
-
-
-def _named(ranking: Ranking) -> list[tuple[int, float, float]]:
-    return list(zip(ranking.videos, ranking.start_seconds, ranking.end_seconds, strict=True))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["speed", "shortlist"])
     parser.add_argument("videos", type=Path, nargs="+", help="folders, embedded if not yet cached")
     parser.add_argument("--hours", type=int, default=100)
     parser.add_argument("--minutes", type=int, default=10, help="of each video")
-    parser.add_argument("--queries", type=Path)
-    parser.add_argument("--count", type=int, default=20, help="of queries, drawn at random")
-    parser.add_argument("--windows", type=int, nargs="+", default=[32, 300])
     flags = parser.parse_args()
     real = [
         embedder(v, Path(DEFAULT_CACHE)) for folder in flags.videos for v in find_videos(folder)
     ]
     for task in real:
         build_here([task])
-    if flags.part == "speed":
-        speed(real, flags.hours, flags.minutes)
-    else:
-        shortlist(real, flags.queries, flags.count, flags.windows)
+    speed(real, flags.hours, flags.minutes)
 
 
 if __name__ == "__main__":

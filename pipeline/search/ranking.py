@@ -1,4 +1,4 @@
-"""One query over many videos, in picture and speech: a shortlist, then each of its videos in full."""
+"""One query over many videos, in picture and speech: a shortlist, then each video on it."""
 
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence

@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from videograph.data.access import Readers
 from videograph.data.cache.content import content_hash
@@ -123,7 +124,7 @@ class Search(Request):
     def _write_clip(self, match: Match) -> None:
         name, folder, transcript = match.clip_name, self._clip_folder, self._transcript(match)
         folder.check_spares(match.video, [name])
-        stages = [transcript.clone(Probe), transcript.clone(SampleFrames), transcript]
+        stages: list[Any] = [transcript.clone(Probe), transcript.clone(SampleFrames), transcript]
         build_here(stages)
         info, timeline, said = self.with_repairs(lambda: [s.load() for s in stages], stages)
         with folder.drafting() as drafts:

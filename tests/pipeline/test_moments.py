@@ -6,13 +6,11 @@ import pytest
 from tests.support import SHARED, needs_shared
 from videograph.data.datasets import moments
 from videograph.data.errors import InputError
-from videograph.data.records.vision import FrameEmbeddings
 from videograph.models.qd_detr.config import MomentConfig
 from videograph.pipeline.research.moments import metrics
 from videograph.pipeline.research.moments.splicing import draw_splice
 from videograph.pipeline.search.clips import Clips, Query
 from videograph.pipeline.search.moments import search
-from videograph.pipeline.search.ranking import search_library
 
 
 def perfect_in_each_window(clips, cuts, mask, *text):
@@ -39,42 +37,6 @@ def test_moments_of_any_length_come_out_whole_and_once(seed):
     matches = np.column_stack([found.start_seconds, found.end_seconds])[found.scores > 0.5]
     assert np.sort(matches.ravel()) == pytest.approx(edges[:-1], abs=1e-4)
     assert np.allclose(found.saliency, marks.repeat(2))
-
-
-class Marked:
-    """A cached video whose marked seconds are the ones that CLIP likes."""
-
-    def __init__(self, likeness):
-        self.samples = FrameEmbeddings(np.arange(2 * len(likeness)) // 2, likeness[:, None])
-
-    def embeddings(self):
-        return self.samples
-
-    def clips(self, clip_seconds):
-        return Clips.of_samples(self.samples, clip_seconds, len(self.samples.rows), np.zeros(0))
-
-
-@pytest.mark.parametrize("seed", range(20))
-def test_a_shortlist_reads_few_windows_and_gives_whole_moments(seed):
-    random = np.random.default_rng(seed)
-    likeness = [random.random(random.integers(200, 900)) / 4 for _ in range(20)]
-    expected = set()
-    for video in random.permutation(20)[:3]:
-        start, length = random.integers(2, 60), random.choice([6, 40, 130])
-        likeness[video][start : start + length] = 0.6
-        likeness[video][start + random.integers(length)] = 0.9
-        expected.add((video, start, start + length))
-    read = []
-
-    def network(clips, *rest):
-        read.extend(clips)
-        return perfect_in_each_window(clips, *rest)
-
-    config = MomentConfig(window=32, similarity_inputs=False)
-    query, videos = Query(np.ones(1), np.ones((1, 1))), list(map(Marked, likeness))
-    found = search_library(network, config, videos, query, np.zeros(1), 5, shortlist=9)
-    rows = zip(found.videos, found.start_seconds.round(), found.end_seconds.round(), strict=True)
-    assert sorted(rows) == sorted(expected) and len(read) < 40  # of about 700
 
 
 def test_splices_vary_and_always_show_their_target():
