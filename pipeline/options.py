@@ -27,6 +27,7 @@ from videograph.pipeline.option_types import (
 )
 
 DEFAULT_CACHE = str(user_cache_path("videograph") / "results")
+DEFAULT_OUT = "summaries"
 COMMAND_CACHE_LIMIT = "20GB"  # a program that imports us prunes only when it gives a limit
 
 Setting = partial(Option, in_settings=True)
@@ -108,7 +109,7 @@ class OutputOptions(TypedDict, total=False):
 class CutOptions(OutputOptions, total=False):
     """Those of a summary and a reel alike."""
 
-    out: Annotated[FilePath, Setting("the folder for the results", "DIR", "summaries")]
+    out: Annotated[FilePath, Setting("the folder for the results", "DIR", DEFAULT_OUT)]
     size: Annotated[Text, Setting("limit the video's short side, such as 720p")]
     guide: Annotated[Text, Setting("none, words (the default), or sentences from the captioner")]
     checkpoint: Annotated[FilePath, Setting("weights from 'videograph train summary'", "FILE")]
@@ -228,6 +229,15 @@ class FindArguments(
     total=False,
 ):
     """The keyword arguments of `videograph.find`."""
+
+
+class ServeOptions(TypedDict, total=False):
+    path: Annotated[
+        FilePath, Option("a folder or a video to index meanwhile", "PATH", positional=True)
+    ]
+    port: Annotated[Count, Option("the port on 127.0.0.1 (default: a free one)", "N")]
+    no_browser: Annotated[Switch, Option("only print the address")]
+    out: Annotated[FilePath, Setting("the folder for summaries and reels", "DIR", DEFAULT_OUT)]
 
 
 class PruneOptions(TypedDict, total=False):

@@ -4,7 +4,8 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from contextvars import ContextVar
+from typing import Any, Protocol
 
 import luigi
 
@@ -49,6 +50,16 @@ class Estimate:
         left = elapsed * (1 - self.share) / self.share
         wait = f"{left / 60:.0f} min" if left > 100 else f"{max(left, 1):.0f} s"
         return f"{self.share:.0%}, about {wait} left"
+
+
+class Display(Protocol):
+    def show(self, activity: str, estimate: Estimate) -> None: ...
+
+    def close(self) -> None: ...
+
+
+# A job of the served page sets this, so that progress goes there and not to standard error.
+chosen_display: ContextVar[Display | None] = ContextVar("chosen_display", default=None)
 
 
 class Lines:
@@ -107,7 +118,7 @@ STDERR: Any = _Stderr()
 def showing_progress(request: Request) -> Iterator[None]:
     """One estimate for the whole run."""
     estimate = Estimate()
-    display = _Bar() if sys.stderr.isatty() else Lines()
+    display = chosen_display.get() or (_Bar() if sys.stderr.isatty() else Lines())
     estimate.expect(request)
 
     def advance(task: AnalysisTask, share: float) -> None:
@@ -115,7 +126,7 @@ def showing_progress(request: Request) -> Iterator[None]:
             return
         estimate.advance(task, share)
         # A task that fails as it starts leaves only its error in a log.
-        if task.activity and share < 1 and (share or isinstance(display, _Bar)):
+        if task.activity and share < 1 and (share or not isinstance(display, Lines)):
             display.show(task.activity, estimate)
 
     def expect(task: AnalysisTask) -> None:

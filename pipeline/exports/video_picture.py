@@ -49,7 +49,7 @@ def encode_piece(piece: Piece, threads: int, folder: Path) -> None:
     def encode_from(stamp: float | None) -> None:
         stream = open_picture(source, info, stretch.segment, stamp, threads=threads)
         stream = filters.with_stamps_logged(_trimmed(stream, info, stretch, offset), log.name)
-        stream = _at_constant_rate(_corrected(stream, piece), piece, source_frames)
+        stream = _at_constant_rate(corrected(stream, piece), piece, source_frames)
         codec = h264_options(picture.width, picture.height, float(picture.rate))
         plain = {"map_metadata": -1, "map_chapters": -1, "r": str(picture.rate)}
         plain |= _BT709_TAGS if picture.is_bt709 else {}
@@ -87,7 +87,7 @@ def _trimmed(stream: Any, info: VideoInfo, stretch: Stretch, offset: float) -> A
     )
 
 
-def _corrected(stream: Any, piece: Piece) -> Any:
+def corrected(stream: Any, piece: Piece) -> Any:
     """Progressive, opaque 8-bit 4:2:0 of one size, which is what browsers play."""
     info, stretch, picture = piece.excerpt.info, piece.stretch, piece.picture
     is_yuv = info.pixel_format.startswith(_YUV_FORMATS)

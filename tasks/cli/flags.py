@@ -25,6 +25,7 @@ class Command:
     task: str  # the Luigi task that it runs, if any
     groups: tuple[type, ...]
     examples: tuple[str, ...]
+    function: str = ""  # or else this runs it, from the module of the same name in this folder
 
 
 COMMANDS = {
@@ -64,6 +65,13 @@ COMMANDS = {
         ),
         ('holiday/ "a dog jumps into the lake"',),
     ),
+    "serve": Command(
+        "open a page to search, watch and correct in",
+        "",
+        (declared.ServeOptions, declared.CacheOptions, declared.ConfigOptions),
+        ("holiday/",),
+        function="serve_command",
+    ),
     "train summary": Command(
         "VideoGraph, which scores frames or sentences",
         "TrainSummary",
@@ -99,6 +107,7 @@ COMMANDS = {
         "",
         (declared.PruneOptions, declared.CacheOptions, declared.ConfigOptions),
         ("--older-than 30d --max-size 5GB",),
+        function="cache_command",
     ),
 }
 _FAMILIES = {"train": "train a model", "evaluate": "measure a model against labels"}
@@ -148,6 +157,8 @@ def _add_flag(section: Any, option: Option) -> None:
         section.add_argument(option.flag, action="store_true", help=text)
     elif option.positional:
         count = {"nargs": "+"} if option.kind.repeats else {}
+        if option.kind.is_path and not option.required:
+            count = {"nargs": "?"}
         section.add_argument(option.name, metavar=option.metavar, help=text, **count)
     else:
 

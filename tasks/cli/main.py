@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
+from importlib import import_module
 from typing import Any
 
 from videograph.pipeline.option_types import options_of, task_values
@@ -12,7 +13,7 @@ from videograph.tasks.catalogue import make_request
 from videograph.tasks.cli.flags import build_parser
 from videograph.tasks.cli.luigi_settings import apply_defaults
 from videograph.tasks.errors import INTERRUPTED, INTERRUPTED_EXIT, USER_ERRORS, describe
-from videograph.tasks.settings import command_settings, load_command_settings
+from videograph.tasks.settings import applicable, command_settings, load_command_settings
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -23,9 +24,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         load_command_settings(values.pop("config", None))
         if command.task:
             return _run(command.task, values)
-        from videograph.tasks.cli.cache_command import cache_command
-
-        print(cache_command(**{"cache": command_settings.get("cache", "")} | values))
+        function = getattr(import_module(f"{__package__}.{command.function}"), command.function)
+        settings = applicable(command_settings, list(options_of(*command.groups).values()))
+        if outcome := function(**settings | values):
+            print(outcome)
         return 0
     except USER_ERRORS as error:
         print(f"videograph: {describe(error)}", file=sys.stderr)

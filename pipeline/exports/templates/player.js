@@ -7,6 +7,9 @@
 // when the browser cannot play `src`. An <img> in the element is the poster. The element gets a
 // "playerchange" event whenever the position or the state changes.
 //
+// A file with an `open(video, seconds)` loads the element itself before each seek, and its `src` is
+// only a name. If that fails, it may leave a message as the span's `problem`.
+//
 // A <video> cannot be stopped on a given frame. So the videos are hidden, and only the frames that
 // belong to a span are copied to a canvas.
 window.SpanPlayer = (() => {
@@ -72,20 +75,22 @@ window.SpanPlayer = (() => {
       for (let file = span; file; file = file.fallback) {
         if (file.fallback && file.fallback.src === this.#src && !this.video.error) continue;
         this.#shift = file.start - span.start;
-        problem = await this.#cueFile(file.src, seconds + this.#shift);
+        problem = await this.#cueFile(file, seconds + this.#shift);
         if (!problem) return null;
       }
       this.#cued = this.#src = null; // so that the next try loads it afresh
       return problem;
     }
 
-    async #cueFile(src, seconds) {
+    async #cueFile({ src, open }, seconds) {
       const video = this.video;
       video.pause();
       if (this.#src !== src || video.error) {
-        video.src = this.#src = src;
+        if (!open) video.src = src;
+        this.#src = src;
         this.#frameSeconds = NaN;
       }
+      open?.(video, seconds);
       await this.#until(() => video.error || video.readyState >= video.HAVE_METADATA);
       if (video.error) return "its format is not one that browsers know, or the file has moved";
       if (!video.videoWidth) return "it has no decoder for the picture";
@@ -288,8 +293,8 @@ window.SpanPlayer = (() => {
     }
 
     #fail(reason) {
-      const { name } = this.spans[this.index];
-      this.problem = `This browser cannot play ${name ? `“${name}”` : "the video"}: ${reason}. ${this.#options.remedy ?? ""}`.trim();
+      const { name, problem } = this.spans[this.index];
+      this.problem = problem ?? `This browser cannot play ${name ? `“${name}”` : "the video"}: ${reason}. ${this.#options.remedy ?? ""}`.trim();
       this.pause();
     }
 

@@ -1,0 +1,206 @@
+"""Playing a source in a browser: as it is where that is right, and else converted on demand.
+
+A conversion covers a short span, so its cost depends on neither the file's length nor the hit's.
+Picture and sound are separate fragmented MP4 streams, which the page lays on the pipeline's clock.
+"""
+
+import math
+import tempfile
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import ffmpeg
+import numpy as np
+
+from videograph.data.errors import InputError, UnreadableError
+from videograph.data.records.video import Timeline, VideoInfo
+from videograph.pipeline.exports.excerpts import Excerpt, PictureFormat
+from videograph.pipeline.exports.video_picture import Piece, corrected
+from videograph.pipeline.media import ffprobe, process
+from videograph.pipeline.media.encoding import h264_options
+from videograph.pipeline.media.filters import write_filter_files
+from videograph.pipeline.media.sound import mix_sound
+from videograph.pipeline.media.source import (
+    STAMP_SLACK_SECONDS,
+    Stretch,
+    open_picture,
+    stretches_of,
+)
+
+PICTURE_TYPE = 'video/mp4; codecs="avc1.640028"'
+SOUND_TYPE = 'audio/mp4; codecs="flac"'  # which, unlike AAC, adds no silence where two spans meet
+LONGEST_SPAN_SECONDS = 60.0
+
+_SHORT_SIDE_PIXELS = 540
+_LEAST_FRAME_RATE, _MOST_FRAME_RATE = 10, 60
+_SAMPLE_RATE = 48_000
+_FRAGMENT_MICROSECONDS = 200_000  # the browser can show a fragment as soon as it has come
+_FRAGMENTED = {"f": "mp4", "movflags": "empty_moov+default_base_moof", "map_metadata": -1}
+_FRAGMENT_MARK = b"moof"  # the box that opens each fragment
+_READ_BYTES = 1 << 14
+_FRAME_SLACK = 0.1  # a time this near to the next frame, as a share of a frame, means that frame
+# How long before a span FFmpeg is asked to seek. If it lands too late, the next is tried.
+_LEADS_SECONDS = (0.0, 2.0, 20.0, math.inf)
+# What every current browser plays: for each container, its type, and picture and sound codecs.
+_BROWSER_FORMATS = {
+    "mov": ("video/mp4", {"h264"}, {"aac", "mp3"}),
+    "matroska": ("video/webm", {"vp8", "vp9"}, {"opus", "vorbis"}),
+}
+
+
+@dataclass(frozen=True)
+class Playable:
+    source: Path
+    info: VideoInfo
+    clock: Timeline  # only its duration, origin and joins are known
+
+    @classmethod
+    def of(
+        cls,
+        source: Path,
+        info: VideoInfo,
+        duration_seconds: float,
+        origin_seconds: float,
+        joins: Sequence[Sequence[float]],
+    ) -> "Playable":
+        unknown = [np.zeros(0)] * 5
+        clock = Timeline(duration_seconds, origin_seconds, *unknown, joins=joins)  # type: ignore[arg-type,misc]
+        return cls(source, info, clock)
+
+    @cached_property
+    def browser_type(self) -> str | None:
+        """The file's media type, if a browser would play what we analysed, on the same clock."""
+        info = self.info
+        is_plain = info.pixel_format in ("yuv420p", "yuvj420p") and not info.interlaced
+        starts_at_zero = abs(self.clock.origin_seconds) < 2 * STAMP_SLACK_SECONDS
+        if info.container not in _BROWSER_FORMATS or not (is_plain and starts_at_zero):
+            return None
+        media_type, picture_codecs, sound_codecs = _BROWSER_FORMATS[info.container]
+        streams = ffprobe.report(self.source, "-show_entries", "stream=codec_type,codec_name")
+        pictures, sounds = (
+            [s.get("codec_name") for s in streams["streams"] if s.get("codec_type") == kind]
+            for kind in ("video", "audio")
+        )
+        has_no_choice = len(pictures) == 1 and len(sounds) <= 1
+        is_known = set(pictures) <= picture_codecs and set(sounds) <= sound_codecs
+        return media_type if has_no_choice and is_known and not info.has_alpha else None
+
+    @cached_property
+    def picture(self) -> PictureFormat:
+        whole = PictureFormat.of([self._excerpt])
+        rate = whole.rate * math.ceil(_LEAST_FRAME_RATE / whole.rate)
+        rate /= math.ceil(rate / _MOST_FRAME_RATE)
+        return replace(whole.limited_to(_SHORT_SIDE_PIXELS), rate=rate)
+
+    @property
+    def _excerpt(self) -> Excerpt:
+        return Excerpt(self.source, self.info, self.clock, [(0, self.clock.duration_seconds)])
+
+    def piece(self, start_seconds: float, end_seconds: float) -> Piece:
+        """Whole frames of a span, as far as one conversion goes. The next can start at its end."""
+        rate = self.picture.rate
+        nudged = start_seconds + _FRAME_SLACK / rate
+        if not (rest := stretches_of(self.clock, nudged, self.clock.duration_seconds)):
+            raise InputError("that time is past the end of the video; reload the page")
+        zero, segment_end = rest[0].segment_start_seconds, rest[0].end_seconds
+        end_seconds = min(end_seconds, start_seconds + LONGEST_SPAN_SECONDS, segment_end)
+        first = math.floor((nudged - zero) * rate)
+        stop = max(first + 1, math.ceil((end_seconds - zero) * rate - _FRAME_SLACK))
+        start, end = (zero + float(Fraction(frame) / rate) for frame in (first, stop))
+        stretch = replace(rest[0], start_seconds=start, end_seconds=end)
+        return Piece("", self._excerpt, stretch, stop - first, self.picture)
+
+
+def convert_picture(piece: Piece, emit: Callable[[bytes], None], cancel: threading.Event) -> None:
+    """Emits the stream as it is made. Its first frame is at zero."""
+    source, stretch = piece.excerpt.source, piece.stretch
+    with tempfile.TemporaryDirectory() as scratch:
+        write_filter_files([piece.excerpt.info], Path(scratch))
+        for lead in _LEADS_SECONDS:
+            seconds = stretch.start_seconds - lead
+            is_from_start = seconds <= stretch.segment_start_seconds
+            stamp = None if is_from_start else stretch.stamp_at(seconds + STAMP_SLACK_SECONDS)
+            command = process.ffmpeg_command([_picture_output(piece, stamp)])
+            try:
+                if _emit_fragments(command, f"play {str(source)!r}", Path(scratch), emit, cancel):
+                    return
+            except _NoFramesError:
+                pass
+            if is_from_start:
+                break
+    raise UnreadableError(f"{str(source)!r} has no picture there; check that the video plays")
+
+
+def convert_sound(piece: Piece, emit: Callable[[bytes], None], cancel: threading.Event) -> None:
+    """The same tracks as an export mixes, for exactly the piece's time."""
+    excerpt, stretch = piece.excerpt, piece.stretch
+    span = stretch.start_seconds, round(piece.seconds * _SAMPLE_RATE)
+    with tempfile.TemporaryDirectory() as scratch:
+        samples = Path(scratch, "sound.pcm")
+        mix = mix_sound(
+            excerpt.source, excerpt.info, excerpt.timeline, [span], samples, _SAMPLE_RATE
+        )
+        raw = ffmpeg.input(samples.name, f="f32le", ar=_SAMPLE_RATE, ac=mix.channels)
+        # Before FFmpeg 6, FLAC in MP4 counts as experimental.
+        codec = {"acodec": "flac", "sample_fmt": "s16", "compression_level": 0, "strict": -2}
+        output = raw.output("pipe:", frag_duration=_FRAGMENT_MICROSECONDS, **_FRAGMENTED, **codec)
+        task = f"play the sound of {str(excerpt.source)!r}"
+        _emit_fragments(process.ffmpeg_command([output]), task, Path(scratch), emit, cancel)
+
+
+class _NoFramesError(UnreadableError):
+    """FFmpeg failed before its first frame, as it may after a seek that went wrong."""
+
+
+def _emit_fragments(
+    command: list[str],
+    task: str,
+    folder: Path,
+    emit: Callable[[bytes], None],
+    cancel: threading.Event,
+) -> bool:
+    """Whether there were any. A header alone is not emitted, so that another try can follow."""
+    held, has_begun = b"", False
+    try:
+        with process.running(command, task, folder, cancel=cancel) as running:
+            while block := running.read(_READ_BYTES):
+                held += block
+                if has_begun := has_begun or _FRAGMENT_MARK in held:
+                    emit(held)
+                    held = b""
+    except UnreadableError as error:
+        raise error if has_begun else _NoFramesError(error) from None
+    return has_begun
+
+
+def _picture_output(piece: Piece, stamp: float | None) -> Any:
+    info, picture = piece.excerpt.info, piece.picture
+    stream = open_picture(piece.excerpt.source, info, piece.stretch.segment, stamp)
+    stream = corrected(_frames_on_screen(stream, piece, must_reach_start=stamp is not None), piece)
+    codec = h264_options(picture.width, picture.height, float(picture.rate))
+    codec |= {"g": round(picture.rate), "r": str(picture.rate)}  # a keyframe a second, for seeking
+    if codec["vcodec"] == "libx264":
+        codec["tune"] = "zerolatency"
+    options = {"frag_duration": _FRAGMENT_MICROSECONDS, "map_chapters": -1, **_FRAGMENTED}
+    return stream.output("pipe:", **options, **codec)
+
+
+def _frames_on_screen(stream: Any, piece: Piece, must_reach_start: bool) -> Any:
+    """The frame that shows at each tick of the piece. None at all if the seek landed too late."""
+    stretch: Stretch = piece.stretch
+    rate = piece.picture.rate
+    stream = stream.filter("settb", "AVTB").setpts(stretch.pts_from_start(piece.excerpt.info))
+    if must_reach_start:  # otherwise every frame is put past the end, which stops FFmpeg at once
+        is_late = f"gt(STARTT,{float(1 / rate / 2):.6f})"
+        stream = stream.setpts(f"PTS+{is_late}*{piece.seconds:.6f}/TB")
+    return (
+        stream.trim(end=f"{piece.seconds:.6f}")
+        .filter("fps", str(rate), eof_action="pass")
+        .filter("tpad", stop=-1, stop_mode="clone")  # the last frame may be held for long
+        .trim(start_pts=0, end_pts=piece.frame_count)
+    )

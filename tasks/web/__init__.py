@@ -1,0 +1,1 @@
+"""`videograph serve`: a local page to search, watch and correct in."""

@@ -1,0 +1,3 @@
+export const views = {};
+
+export async function addToReel(hit) {}
