@@ -176,6 +176,7 @@ def find(path: AnyPath, query: str, **options: Unpack[FindArguments]) -> list[Ma
 def _run(task_name: str, groups: tuple[type, ...], given: Mapping[str, Any]) -> Any:
     options = options_of(*groups)
     values = task_values(options, given)
+    values["is_length_given"] = "length" in values  # as opposed to one in the settings
     if config := values.get("config"):
         settings = applicable(read_settings(Path(config)), list(options.values()))
         values = task_values(options, settings) | values

@@ -3,15 +3,16 @@
 Selection writes a cut, and exports only read it. A source is named by the hash of its content.
 """
 
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, Self
 
 from videograph.data.errors import InputError
+from videograph.data.length import DEFAULT_LENGTH, Length
 from videograph.data.records.summary import Selection
 from videograph.data.times import END_SECONDS, format_time, parse_ranges
 
-FORMAT = 1
+FORMAT = 2  # format 1 had no `Edits`, and no labels
 _RANGES_NAMED = 6  # in a message
 
 Range = tuple[float, float]  # start and end, in seconds
@@ -52,16 +53,63 @@ class Corrections:
     @classmethod
     def from_document(cls, document: Mapping[str, Any]) -> "Corrections":
         ranges = {name: _merged(document.get(name, ())) for name in ("keep", "drop")}
-        return cls(**{**document, **ranges})
+        if "length" in document:
+            return Edits(**{**document, **ranges, "exact_edges": tuple(document["exact_edges"])})
+        return Corrections(**{**document, **ranges})
 
-    def updated(self, later: "Corrections") -> "Corrections":
+    def updated(self, later: "Corrections") -> Self:
         """Both together. Where they disagree, the later decision holds."""
-        return Corrections(
-            _merged([*_without(self.keep, later.drop), *later.keep]),
-            _merged([*_without(self.drop, later.keep), *later.drop]),
-            later.audio_track or self.audio_track,
-            self.is_inherited,
+        return replace(
+            self,
+            keep=_merged([*_without(self.keep, later.drop), *later.keep]),
+            drop=_merged([*_without(self.drop, later.keep), *later.drop]),
+            audio_track=later.audio_track or self.audio_track,
         )
+
+
+@dataclass(frozen=True)
+class Edits(Corrections):
+    """The corrections of a summary that a person has watched and edited on the page.
+
+    Its pieces are theirs: they are chosen again only when these corrections change.
+    """
+
+    length: str = DEFAULT_LENGTH  # it takes the place of a run's default
+    exact_edges: tuple[float, ...] = ()  # of kept ranges, in seconds; these are never widened
+    pieces_key: str = ""  # of the pieces as the page left them, so that their exports follow them
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __str__(self) -> str:
+        return "; ".join(filter(None, [f"length {self.length}", super().__str__()]))
+
+    @classmethod
+    def of(cls, made: Corrections, length: str) -> "Edits":
+        """`length` is what the pieces were chosen for. Edits keep the one that they have."""
+        return made if isinstance(made, Edits) else cls(**vars(made), length=length)
+
+    def updated(self, later: Corrections) -> Self:
+        return super().updated(later)._with_exact_edges(())
+
+    def keeping_exactly(self, kept: Range) -> "Edits":
+        return self.updated(Corrections(keep=(kept,)))._with_exact_edges(kept)
+
+    def not_keeping(self, released: Range) -> "Edits":
+        return replace(self, keep=_without(self.keep, (released,)))._with_exact_edges(released)
+
+    def not_dropping(self, restored: Range) -> "Edits":
+        return replace(self, drop=_without(self.drop, (restored,)))
+
+    def _with_exact_edges(self, added: Sequence[float]) -> Self:
+        """One that is no longer the edge of a kept range is forgotten."""
+        edges = {edge for span in self.keep for edge in span} & {*self.exact_edges, *added}
+        return replace(self, exact_edges=tuple(sorted(edges)))
+
+    def at_length(self, length: str) -> "Edits":
+        """Another way to write the same length changes nothing."""
+        is_same = Length.parse(length) == Length.parse(self.length)
+        return self if is_same else replace(self, length=length.strip())
 
 
 @dataclass(frozen=True)
@@ -70,11 +118,12 @@ class Piece:
     start_seconds: float
     end_seconds: float  # the time of the first frame left out
     score: float
+    label: str = ""  # in a collected reel: the words or the query that it was found by
 
 
 @dataclass(frozen=True)
 class Cut:
-    """It has no pieces only when a query has no match."""
+    """It has no pieces only when a query has no match, or nothing has been collected."""
 
     pieces: tuple[Piece, ...] = ()
     # By source. Those of a video that has since been replaced stay here, unused.
@@ -83,7 +132,8 @@ class Cut:
     @classmethod
     def of(cls, source: str, chosen: Selection, corrections: Mapping[str, Corrections]) -> "Cut":
         rows = zip(chosen.start_seconds, chosen.end_seconds, chosen.scores, strict=True)
-        return cls(tuple(Piece(source, *map(float, row)) for row in rows), corrections)
+        pieces = (Piece(source, float(start), float(end), float(s)) for start, end, s in rows)
+        return cls(tuple(pieces), corrections)
 
     @classmethod
     def from_document(cls, document: Mapping[str, Any]) -> "Cut":

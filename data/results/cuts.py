@@ -1,11 +1,18 @@
 """The cut that a result folder holds, with the user's corrections."""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from videograph.data.access import Readers
+from videograph.data.cache.entries import make_key
 from videograph.data.errors import InputError
+from videograph.data.files import write_text
+from videograph.data.locks import claim
 from videograph.data.records.cut import FORMAT, Corrections, Cut, Piece
+from videograph.data.results.receipt import RECEIPT, read_receipt
 
 CUT_FILE = ".cut.json"
 
@@ -14,9 +21,21 @@ CUT_FILE = ".cut.json"
 class StoredCut:
     cut: Cut
     key: str = ""  # of all that it was chosen from
+    length: str = ""  # the --length that it was chosen for; format 1 did not say
+
+    @property
+    def revision(self) -> str:
+        """Changes with the pieces and the corrections, and not with an export of them."""
+        corrections = {source: vars(made) for source, made in self.cut.corrections.items()}
+        return make_key(list(map(vars, self.cut.pieces)), corrections)
 
     def as_text(self) -> str:
-        return json.dumps(self.cut.as_document() | {"key": self.key}, indent=1) + "\n"
+        return json.dumps(self.cut.as_document() | {"key": self.key, "length": self.length}) + "\n"
+
+
+class CutChangedError(InputError):
+    def __init__(self) -> None:
+        super().__init__("the cut was changed in another tab or by a command; look at it again")
 
 
 def read_cut(folder: str | Path) -> StoredCut:
@@ -26,13 +45,35 @@ def read_cut(folder: str | Path) -> StoredCut:
         document = json.loads(path.read_bytes())
         if document["format"] > FORMAT:
             raise InputError(f"{str(path)!r} is from a later release; upgrade VideoGraph")
-        return StoredCut(Cut.from_document(document), document["key"])
+        return StoredCut(Cut.from_document(document), document["key"], document.get("length", ""))
     except (FileNotFoundError, NotADirectoryError):
         return StoredCut(Cut())
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(
             f"the corrections in {str(path)!r} are damaged; restore that file, or delete it"
         ) from error
+
+
+def check_revision(folder: Path, revision: str) -> None:
+    if read_cut(folder).revision != revision:
+        raise CutChangedError
+
+
+@contextmanager
+def holding_cut(folder: Path) -> Iterator[None]:
+    """Whoever replaces a cut holds it meanwhile, and first checks the revision that they read."""
+    with claim(folder.parent, f"cut of {folder.name}"):
+        yield
+
+
+def save_edit(folder: Path, revision: str, edited: StoredCut, readers: Readers) -> None:
+    """Replaces that revision of the cut. The next run finds the folder's files to be stale."""
+    with holding_cut(folder):
+        check_revision(folder, revision)
+        if (receipt := read_receipt(folder)).recipe:
+            stale = replace(receipt, recipe="")
+            write_text(folder / RECEIPT, stale.as_text(), folder.parent, readers)
+        write_text(folder / CUT_FILE, edited.as_text(), folder.parent, readers)
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,13 @@ import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
 from videograph.data.errors import InputError
-from videograph.data.results.archive import DONE, WAITING, VideoState
+from videograph.data.results.archive import DONE, WAITING, VideoState, signature_of
+from videograph.data.results.naming import ResultNames
 from videograph.data.results.receipt import read_receipt
 from videograph.data.volumes import Place
 
@@ -94,6 +95,19 @@ class Index:
             key=lambda pair: (pair[0] != top, pair[0], pair[1]["path"], pair[1].get("results", ""))
         )
         return Index(top, [_placed(row, place, top) for place, row in rows]), sorted(absent)
+
+
+def name_in_out(out: Path, video: Path) -> str:
+    """A video that a folder run has put in `out` keeps its place, even before the index says so."""
+    path = index_path(out)
+    listed = _read_once(path, signature_of(str(path))).name_of(video)
+    return listed or ResultNames(out).name_in_use(video)
+
+
+@lru_cache(maxsize=1)
+def _read_once(path: Path, signature: str) -> Index:
+    """The page asks with each edit."""
+    return Index.read(path)
 
 
 def _row(state: VideoState) -> Row:

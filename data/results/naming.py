@@ -14,10 +14,11 @@ from pathlib import Path
 
 from videograph.data.cache.content import fingerprint
 from videograph.data.cache.entries import make_key
-from videograph.data.results.cuts import EarlierSummary
+from videograph.data.results.cuts import EarlierSummary, read_cut
 from videograph.data.results.receipt import Receipt, read_receipt
 from videograph.data.results.sources import Source
 from videograph.data.videos import RESULT_SUFFIX
+from videograph.data.volumes import Place
 
 _CODED_NAME = re.compile(rf"(.*)-[0-9a-f]{{8}}{re.escape(RESULT_SUFFIX)}", re.DOTALL)
 _LONGEST_STEM_BYTES = 238  # with a code and the suffix, the 255 that a file name may have
@@ -75,6 +76,31 @@ class ResultNames:
             if not target.exists():
                 plain.rename(target)
 
+    def name_in_use(self, video: Path) -> str:
+        """The longest end of the video's path that has its results, or else its file name."""
+        place = Place.of(video)
+        for name in _ends_of(video)[:-1]:
+            sources = (read_receipt(self.out / folder).source for folder in self.candidates(name))
+            if any(source and source.place.is_same(place) for source in sources):
+                return name
+        return video.name
+
+    def corrected_alone(self, name: str, source: Source) -> Path | None:
+        """The results of a subfolder's video, if it was corrected before any folder run saw it."""
+        file_name = name.rpartition("/")[2]
+        for folder in self.candidates(file_name) if file_name != name else ():
+            receipt = read_receipt(self.out / folder)
+            earlier = receipt.source
+            if (
+                earlier
+                and not receipt.is_indexed
+                and earlier.content == source.content
+                and (earlier.place.is_same(source.place) or earlier.has_moved())
+                and read_cut(self.out / folder).cut.corrections_of(source.content)
+            ):
+                return self.out / folder
+        return None
+
     def _may_take(
         self, folder: str, receipt: Receipt, source: Source, has_duration: Callable[[float], bool]
     ) -> bool:
@@ -92,6 +118,12 @@ class ResultNames:
         while len(os.fsencode(file + self.tag)) > _LONGEST_STEM_BYTES:
             file = file[:-1]
         return parent + slash + file + self.tag
+
+
+def _ends_of(video: Path) -> list[str]:
+    """For /a/b/c.mp4: a/b/c.mp4, b/c.mp4 and c.mp4."""
+    parts = Path(os.path.normpath(video.absolute())).parts
+    return ["/".join(parts[first:]) for first in range(1, len(parts))]
 
 
 def _coded_folders(directory: Path) -> dict[str, list[str]]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from videograph.data.errors import InputError
-from videograph.data.records.cut import Range
+from videograph.data.records.cut import Corrections, Edits, Range
 from videograph.data.times import format_time
 from videograph.pipeline.spans import Span
 from videograph.pipeline.summary.cut_points import flashing_ticks, unbroken_ticks
@@ -21,6 +21,31 @@ def spans_of(ranges: tuple[Range, ...], footage: Footage) -> list[Span]:
                 f"{format_time(footage.ticks[-1])}; give times in the source video"
             )
     return [footage.steps_between(start, end) for start, end in ranges]
+
+
+def kept_spans(corrections: Corrections, material: Material) -> list[Span]:
+    """They are widened, except at the edges that a person has seen and placed."""
+    asked = spans_of(corrections.keep, material.footage)
+    if corrections.is_inherited or not asked:
+        return asked
+    exact = _exact_ticks(corrections, material.footage)
+    return [
+        (first if first in exact else wide_first, stop if stop in exact else wide_stop)
+        for (first, stop), (wide_first, wide_stop) in zip(
+            asked, widened(asked, material), strict=True
+        )
+    ]
+
+
+def disliked_spans(corrections: Corrections, footage: Footage) -> list[Span]:
+    """The drops whose look is unwanted. What was only trimmed off a kept piece is not."""
+    exact = _exact_ticks(corrections, footage)
+    return [span for span in spans_of(corrections.drop, footage) if exact.isdisjoint(span)]
+
+
+def _exact_ticks(corrections: Corrections, footage: Footage) -> set[int]:
+    edges = corrections.exact_edges if isinstance(corrections, Edits) else ()
+    return set(footage.nearest_ticks(np.array(edges)).tolist())
 
 
 def widened(spans: list[Span], material: Material) -> list[Span]:

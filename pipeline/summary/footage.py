@@ -1,6 +1,7 @@
 """A video as the selection sees it: the moments where it may be cut, and what lies between."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -47,7 +48,11 @@ class Footage:
         return float(self.ticks[stop] - self.ticks[first])
 
     def nearest_ticks(self, seconds: np.ndarray) -> np.ndarray:
-        return ((self.ticks[1:] + self.ticks[:-1]) / 2).searchsorted(seconds)
+        return self._step_middles.searchsorted(seconds)
+
+    @cached_property
+    def _step_middles(self) -> np.ndarray:
+        return (self.ticks[1:] + self.ticks[:-1]) / 2
 
     def steps_between(self, start_seconds: float, end_seconds: float) -> Span:
         """The nearest whole steps, and at least one."""

@@ -14,7 +14,7 @@ from videograph.data.records.summary import Selection
 from videograph.data.records.video import SAMPLES_PER_SECOND, Timeline
 from videograph.data.records.vision import Shots
 from videograph.pipeline.spans import Span, marks_of, runs_of
-from videograph.pipeline.summary.corrections import spans_of, widened
+from videograph.pipeline.summary.corrections import disliked_spans, kept_spans, spans_of
 from videograph.pipeline.summary.cut_points import cut_points, unbroken_ticks
 from videograph.pipeline.summary.dead_time import dead_steps
 from videograph.pipeline.summary.focus import Focus
@@ -49,8 +49,7 @@ def select_shots(
     if focus:
         material = focus.applied(material)
     dropped = spans_of(corrections.drop, footage)
-    kept = spans_of(corrections.keep, footage)
-    kept = kept if corrections.is_inherited else widened(kept, material)
+    kept = kept_spans(corrections, material)
     is_dropped = marks_of(dropped, step_count)
     is_kept = marks_of(kept, step_count) & ~is_dropped
     kept = [piece for span in runs_of(is_kept) for piece in _by_shot(span, material)]
@@ -64,11 +63,12 @@ def select_shots(
         and _seconds(footage, kept) >= MIN_FILL * budget_seconds - TOLERANCE_SECONDS
     ):
         pieces = kept  # it is a whole summary already
-    elif dropped:
+    elif dropped or earlier_pieces:
         earlier = [footage.steps_between(*piece) for piece in earlier_pieces]
         earlier = earlier or _picked(_without(material, is_kept), budget_seconds, kept, [])
         survivors = _survivors(earlier, left)
-        shots = (shot for span in dropped for shot in _divided(span, footage.shot_edges))
+        disliked = disliked_spans(corrections, footage)
+        shots = (shot for span in disliked for shot in _divided(span, footage.shot_edges))
         pieces = kept + survivors + _picked(left, budget_seconds, kept + survivors, list(shots))
     else:
         pieces = kept + _picked(left, budget_seconds, kept, [])

@@ -24,16 +24,15 @@ from videograph.data.results.reels import ReelPlace
 from videograph.data.sidecars import Sidecars
 from videograph.data.videos import find_videos
 from videograph.pipeline.exports.formats import REEL_FORMATS
-from videograph.pipeline.exports.matches import no_match
 from videograph.pipeline.media.probe import check_readable
 from videograph.pipeline.options import ClipCorrectionOptions, ClipPaths, ReelOptions
 from videograph.pipeline.reel import selection
 from videograph.tasks.errors import MACHINE_FAULTS, USER_ERRORS, describe
 from videograph.tasks.parameters import with_options
 from videograph.tasks.requests.base import FOLDER_PROGRESS
+from videograph.tasks.requests.make_cut import MakeCut
 from videograph.tasks.requests.reel_clips import ClipStages
 from videograph.tasks.requests.reel_work import ReelWork
-from videograph.tasks.requests.summarize import Summarize
 from videograph.tasks.requests.summarize_folder import VideosFailedError
 from videograph.tasks.requests.video_work import (
     correction_notice,
@@ -47,10 +46,9 @@ _ANALYSIS_SHARE = 0.8  # of the progress bar
 
 
 @with_options(ClipPaths, ReelOptions, ClipCorrectionOptions)
-class MakeReel(Summarize):
+class MakeReel(MakeCut):
     """Luigi gives up on a task when one of its inputs fails, so the clips' stages are run here."""
 
-    activity, cost = "Exporting", 20
     offered_formats = REEL_FORMATS
     title, captions, audio_track = "", "", 0  # these are about one video, so are not options here
     _folder_after_run: Path | None = None
@@ -112,15 +110,10 @@ class MakeReel(Summarize):
         super().report(_ANALYSIS_SHARE + (1 - _ANALYSIS_SHARE) * share)
 
     def folder(self) -> Path:
-        """Where the results are, once it is done."""
         folder = self._folder_after_run or self._finished_folder()
         if folder is None:
             raise InputError("the clips changed during the run; run again")
         return folder
-
-    def files(self) -> dict[str, Path]:
-        exports = read_receipt(folder := self.folder()).exports
-        return {name: folder / name for name in self.asked_formats if exports[name]["files"]}
 
     def would_make(self) -> list[str]:
         """The clips to analyse and then the formats, for a dry run."""
@@ -145,16 +138,8 @@ class MakeReel(Summarize):
         for notice in edit_notices(folder):
             self.say(notice)
 
-    def outcome(self) -> str:
-        if self.dry_run:
-            names = self.would_make()
-            return f"Would make: {', '.join(names)}" if names else "Nothing to do."
-        self.mention_earlier_work()
-        files = {name: str(path) for name, path in self.files().items()}
-        if self.json:
-            return json.dumps(json.loads(Path(files["reel.json"]).read_bytes()) | {"files": files})
-        has_match = read_cut(self.folder()).cut.pieces
-        return "\n".join([*([] if has_match else [no_match(self.query)]), *files.values()])
+    def document(self) -> dict[str, Any]:
+        return json.loads(self.files()["reel.json"].read_bytes())
 
     @property
     def _place(self) -> ReelPlace:

@@ -15,7 +15,7 @@ from videograph.data.files import check_writable
 from videograph.data.languages import parse_language
 from videograph.data.length import Length
 from videograph.data.picture_size import parse_short_side
-from videograph.data.records.cut import Corrections
+from videograph.data.records.cut import Corrections, Edits
 from videograph.data.results.archive import Archive
 from videograph.data.results.naming import ResultNames, query_tag
 from videograph.models.sentences.checkpoint import TalkCheckpoint
@@ -39,6 +39,7 @@ from videograph.tasks.stages.selection import ExportSources, SelectShots
 @with_options(SummaryOptions, CorrectionOptions, SpeechOptions)
 class Summarize(Request):
     offered_formats: Mapping[str, Format[Any]] = FORMATS
+    is_length_given = False  # for this very video, and not by a default, a setting or a folder run
 
     def check_settings(self) -> None:
         Length.parse(self.length)
@@ -56,6 +57,16 @@ class Summarize(Request):
     def given_corrections(self) -> Corrections:
         return Corrections.parse(self.keep, self.drop, self.audio_track)
 
+    def corrections_after(self, stored: Corrections) -> Corrections:
+        """A video's stored corrections unless they are reset, with those of this run on top."""
+        made = (Corrections() if self.reset else stored).updated(self.given_corrections)
+        if isinstance(made, Edits) and self.is_length_given:
+            return made.at_length(self.length)
+        return made
+
+    def length_for(self, corrections: Corrections) -> str:
+        return corrections.length if isinstance(corrections, Edits) else self.length
+
     @cached_property
     def asked_formats(self) -> list[str]:
         return parse_formats(self.formats, self.offered_formats)
@@ -71,7 +82,10 @@ class Summarize(Request):
     @cached_property
     def recipe(self) -> str:
         """Changes with any option, checkpoint or stage version that shapes a summary."""
-        chooser = self.chooser("", "", Corrections())
+        return self.recipe_at(self.length)
+
+    def recipe_at(self, length: str) -> str:
+        chooser = self.chooser("", "", Corrections()).clone(length=length)
         return make_key(self.key_of([chooser, ExportSources.of(chooser)]))
 
     def archive(self) -> Archive:
@@ -109,6 +123,7 @@ class Summarize(Request):
             detector=detector,
             texts=texts,
             query=self.clean_query,
+            length=self.length_for(corrections),
             regions=max(self.regions, checkpoint.config.objects),
             corrections_json=json.dumps(asdict(replace(corrections, audio_track=0))),
             audio_track=corrections.audio_track,

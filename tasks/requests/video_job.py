@@ -12,9 +12,8 @@ from videograph.data.cache.entries import make_key
 from videograph.data.errors import InputError, UnreadableError
 from videograph.data.files import folder_unless_unused
 from videograph.data.locks import claim
-from videograph.data.records.cut import Corrections
 from videograph.data.results.archive import DONE, FAILED, Archive, VideoState, signature_of
-from videograph.data.results.cuts import read_cut
+from videograph.data.results.cuts import CutChangedError, read_cut
 from videograph.data.results.receipt import read_receipt
 from videograph.tasks.errors import MACHINE_FAULTS, describe
 from videograph.tasks.requests.summarize import Summarize
@@ -45,14 +44,13 @@ class Assignment:
 
 def has_corrections_of(request: Summarize, state: VideoState) -> bool:
     """Whether a finished result already follows the corrections that a request gives or resets."""
-    given = request.given_corrections
-    if not (given or request.reset):
+    if not (request.given_corrections or request.reset or request.is_length_given):
         return True
     folder = Path(request.out, state.results)
     with suppress(OSError, InputError):  # doing the video will name the cause
         if source := read_receipt(folder).source:
             stored = read_cut(folder).cut.corrections_of(source.content)
-            return stored == (Corrections() if request.reset else stored).updated(given)
+            return stored == request.corrections_after(stored)
     return False
 
 
@@ -83,7 +81,8 @@ class VideoJob(luigi.Task):
     @classmethod
     def of(cls, assignment: Assignment, uses_file_locks: bool) -> "VideoJob":
         request, archive = assignment.request, assignment.request.archive()
-        corrections = request.key_of(request.given_corrections), request.reset
+        given = request.key_of(request.given_corrections)
+        corrections = given, request.reset, request.is_length_given
         inputs = corrections, archive.sidecars.signature(str(assignment.video))
         with fresh_tasks():
             job = cls(
@@ -127,12 +126,18 @@ class VideoJob(luigi.Task):
         self.on_end()
 
     def _attempt(self, archive: Archive) -> JobResult:
-        request, name = self.assignment.request, self.assignment.name
+        name = self.assignment.name
         if state := self.assignment.finished_state(archive):
             return JobResult(state, is_first_hand=False)
         self.on_start(name)
+        archive.names.move_earlier_query_summary(name)
+        while True:
+            with suppress(CutChangedError):  # it was edited meanwhile, so start from those edits
+                return self._make(archive)
+
+    def _make(self, archive: Archive) -> JobResult:
+        request, name = self.assignment.request, self.assignment.name
         with fresh_tasks(), muted(self.assignment.for_index):
-            archive.names.move_earlier_query_summary(name)
             work = VideoWork(request, self.assignment.video, name, self.assignment.for_index)
             set_aside = work.set_aside_notice()
             state = work.make()

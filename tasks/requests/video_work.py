@@ -10,9 +10,17 @@ from videograph.data.access import Readers
 from videograph.data.cache.content import content_hash
 from videograph.data.cache.entries import make_key
 from videograph.data.cache.pictures import PICTURES
-from videograph.data.records.cut import Corrections, Cut, Range
+from videograph.data.records.cut import Corrections, Cut, Edits, Range
 from videograph.data.results.archive import DONE, VideoState, signature_of
-from videograph.data.results.cuts import CUT_FILE, EarlierSummary, StoredCut, read_cut
+from videograph.data.results.cuts import (
+    CUT_FILE,
+    CutChangedError,
+    EarlierSummary,
+    StoredCut,
+    check_revision,
+    holding_cut,
+    read_cut,
+)
 from videograph.data.results.folder import ResultFolder
 from videograph.data.results.receipt import read_receipt
 from videograph.data.results.sources import Source
@@ -41,6 +49,7 @@ class VideoWork:
         latest = self._identify()
         self._results = self._archive.names.choose(name, latest, self._has_duration)
         self.folder = ResultFolder(Path(request.out, self._results), Path(request.out))
+        self._on_disk = read_cut(self.folder.path)
         earlier = self.folder.receipt.source
         self._source = earlier.seen_again(latest) if earlier else latest
         self.folder.check_spares(video, list(self._keys))
@@ -55,7 +64,9 @@ class VideoWork:
         return [*([] if self._reuses_pieces else [self.chooser]), *stages_in(self._sources)]
 
     def make(self) -> VideoState:
+        """Raises `CutChangedError`, and replaces nothing, if the cut is edited meanwhile."""
         request, readers = self._request, self._sources.transcript.readers
+        self._take_over_corrected_results()
         if self.stale_names:
             request.check_ffmpeg(self.stale_names)
         prepare_entries(self._stages, request.force)
@@ -64,6 +75,11 @@ class VideoWork:
         self.folder.restrict(readers)
         receipt = self.folder.receipt
         return VideoState(self._name, DONE, receipt.details, self._results, True, receipt.edition)
+
+    @property
+    def has_cut(self) -> bool:
+        """Whether the folder holds pieces of this very video, whatever they were chosen with."""
+        return bool(self._on_disk.cut.spans_of(self._source.content))
 
     def summary(self) -> Summary:
         """Also when the cache has dropped what the results were made from."""
@@ -98,13 +114,31 @@ class VideoWork:
                 summary = self._load()
                 for name in self.stale_names:
                     if summary.shots or not FORMATS[name].needs_shots:
-                        FORMATS[name].write(summary, drafts / name, self._request.report)
+                        FORMATS[name].write(summary, drafts / name, self._report)
                 self.chooser.source.check_unchanged()
                 cut, details = summary.cut, summary.index_details()
                 receipt = replace(receipt, details=details, edition=uuid.uuid4().hex)
             keys = {name: self._keys[name] for name in self.stale_names}
-            records = {CUT_FILE: StoredCut(cut, self._cut_key).as_text()}
-            self.folder.publish(drafts, keys, readers, receipt, records)
+            records = {CUT_FILE: StoredCut(cut, self._cut_key, self.chooser.length).as_text()}
+            self._take_over_corrected_results()
+            with holding_cut(self.folder.path):
+                check_revision(self.folder.path, self._on_disk.revision)
+                self.folder.publish(drafts, keys, readers, receipt, records)
+
+    def _report(self, share: float) -> None:
+        """An export of a cut that has since been edited is not worth finishing."""
+        check_revision(self.folder.path, self._on_disk.revision)
+        self._request.report(share)
+
+    def _take_over_corrected_results(self) -> None:
+        """A folder run names results by their subfolder, so it moves those made before it came."""
+        if self.folder.path.exists():
+            return
+        if earlier := self._archive.names.corrected_alone(self._name, self._source):
+            self.folder.path.parent.mkdir(parents=True, exist_ok=True)
+            with holding_cut(earlier):
+                earlier.rename(self.folder.path)
+            raise CutChangedError
 
     def _load(self) -> Summary:
         if self._reuses_pieces:
@@ -136,15 +170,17 @@ class VideoWork:
         was_made_by_hand = receipt.is_format_1 and not receipt.format_1_signature
         earlier = was_made_by_hand and EarlierSummary.read(self.folder.path)
         if not earlier or not earlier.shots or (earlier.query or "") != self._request.clean_query:
-            return read_cut(self.folder.path)
+            return self._on_disk
         is_same = self._has_duration(earlier.duration_seconds)
         return StoredCut(earlier.as_cut(self._source.content if is_same else _ANOTHER_VIDEO))
 
     @cached_property
     def _corrections(self) -> dict[str, Corrections]:
         """By source: the stored ones, with those of this run on top."""
-        given = {self._source.content: self._request.given_corrections}
-        return self._stored.cut.corrections_after(given, self._request.reset)
+        content, stored = self._source.content, self._stored.cut
+        others = {} if self._request.reset else stored.corrections
+        current = self._request.corrections_after(stored.corrections_of(content))
+        return {source: made for source, made in {**others, content: current}.items() if made}
 
     @property
     def _current_corrections(self) -> Corrections:
@@ -152,9 +188,15 @@ class VideoWork:
 
     @property
     def _is_pinned(self) -> bool:
-        """An inherited summary may hide ranges that were dropped, so a folder run adds nothing."""
-        is_stored = any(piece.source == self._source.content for piece in self._stored.cut.pieces)
-        return self._for_index and self._current_corrections.is_inherited and is_stored
+        """Whether the stored pieces are a person's, which no option or new model may change."""
+        content, stored, current = self._source.content, self._stored.cut, self._current_corrections
+        if not stored.spans_of(content):
+            return False
+        if isinstance(current, Edits):
+            earlier = stored.corrections_of(content)
+            return replace(earlier, audio_track=current.audio_track) == current
+        # An inherited summary may hide ranges that were dropped, so a folder run adds nothing.
+        return self._for_index and current.is_inherited
 
     @cached_property
     def _cut_key(self) -> str:
@@ -163,7 +205,9 @@ class VideoWork:
     def _key_of_cut(self, corrections: Corrections) -> str:
         request, content = self._request, self._source.content
         heard = self._sources.transcript.entry.key  # it follows the subtitle files
-        return make_key(request.recipe, content, request.key_of(corrections), heard)
+        length = request.length_for(corrections)
+        recipe = request.recipe if length == request.length else request.recipe_at(length)
+        return make_key(recipe, content, request.key_of(corrections), heard)
 
     @property
     def _earlier_pieces(self) -> list[Range]:
@@ -171,9 +215,12 @@ class VideoWork:
         request, stored = self._request, self._stored
         if request.reset or request.given_corrections.keep or not self._current_corrections.drop:
             return []
-        if stored.key != self._key_of_cut(stored.cut.corrections_of(self._source.content)):
-            return []
-        return stored.cut.spans_of(self._source.content)
+        earlier = stored.cut.corrections_of(self._source.content)
+        if isinstance(earlier, Edits):
+            is_same_recipe = earlier.length == request.length_for(self._current_corrections)
+        else:
+            is_same_recipe = stored.key == self._key_of_cut(earlier)
+        return stored.cut.spans_of(self._source.content) if is_same_recipe else []
 
     @property
     def _reuses_pieces(self) -> bool:

@@ -33,7 +33,7 @@ def test_a_cut_is_stored_whole_and_never_silently_lost(tmp_path):
     cut = Cut((Piece("a1", 0.04, 2.5, 0.7),), {"a1": Corrections.parse("0-1,2-2.5", "9-10", 2)})
     (tmp_path / CUT_FILE).write_text(StoredCut(cut, "key").as_text())
     assert read_cut(tmp_path) == StoredCut(cut, "key")
-    for text, cause in (("{", "damaged"), (json.dumps({"format": 2}), "later release")):
+    for text, cause in (("{", "damaged"), (json.dumps({"format": 3}), "later release")):
         (tmp_path / CUT_FILE).write_text(text)
         with pytest.raises(InputError, match=cause):
             read_cut(tmp_path)
