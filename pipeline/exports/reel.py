@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from videograph.data.records.cut import Cut
-from videograph.data.subtitles import Cue
 from videograph.pipeline.exports import document, pages, stills, video
 from videograph.pipeline.exports.excerpts import Excerpt
 from videograph.pipeline.exports.summary import Summary
@@ -57,17 +56,11 @@ class Reel:
 
 def write_video(reel: Reel, target: Path, progress: Progress) -> None:
     names: list[str] = []
-    cues: list[Cue] = []
-    languages, elapsed = set(), 0.0
+    heard = []
     for clip, summary in reel.summaries(only_used=True):
         names += [f"{summary.name_of(*span)} ({clip.name})" for span in summary.spans]
-        cues += [
-            Cue(elapsed + cue.start_seconds, elapsed + cue.end_seconds, cue.text)
-            for cue in summary.subtitles
-        ]
-        languages |= {summary.transcript.language} if summary.subtitles else set()
-        elapsed += summary.cut.duration_seconds
-    subtitles = SubtitleTrack(cues, languages.pop() if len(languages) == 1 else "")
+        heard.append((summary.transcript, summary.spans))
+    subtitles = SubtitleTrack.of_sources(heard)
     video.export_excerpts(reel.excerpts, target, progress, names, subtitles, reel.short_side)
 
 

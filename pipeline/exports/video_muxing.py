@@ -1,7 +1,7 @@
 """Joining the pieces of summary.mp4, without encoding them again, with all their other tracks."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 from pathlib import Path
@@ -9,6 +9,7 @@ from pathlib import Path
 import ffmpeg
 
 from videograph.data.languages import three_letter_code
+from videograph.data.records.speech import Transcript
 from videograph.data.subtitles import Cue
 from videograph.pipeline.exports.text import printable
 from videograph.pipeline.exports.video_picture import Piece
@@ -16,6 +17,7 @@ from videograph.pipeline.exports.video_sound import SoundTrack
 from videograph.pipeline.exports.video_spherical import copy_with_projection
 from videograph.pipeline.exports.webvtt import as_webvtt
 from videograph.pipeline.media import process
+from videograph.pipeline.speech.lines import Span, subtitle_lines
 
 # FFmpeg passes subtitles through ASS, where these would start a command. They become their
 # full-width forms.
@@ -26,6 +28,18 @@ _ASS_SYNTAX = str.maketrans("{}\\", "\uff5b\uff5d\uff3c")
 class SubtitleTrack:
     cues: Sequence[Cue]
     language: str
+
+    @classmethod
+    def of_sources(cls, heard: Iterable[tuple[Transcript, Sequence[Span]]]) -> "SubtitleTrack":
+        """Takes each source's transcript and spans, in the order that the video shows them."""
+        cues: list[Cue] = []
+        languages, elapsed = set(), 0.0
+        for transcript, spans in heard:
+            lines = subtitle_lines(transcript, spans)
+            cues += [Cue(elapsed + c.start_seconds, elapsed + c.end_seconds, c.text) for c in lines]
+            languages |= {transcript.language} if lines else set()
+            elapsed += sum(end - start for start, end in spans)
+        return cls(cues, languages.pop() if len(languages) == 1 else "")
 
 
 @dataclass(frozen=True)

@@ -65,7 +65,7 @@ class VideoWork:
 
     def make(self) -> VideoState:
         """Raises `CutChangedError`, and replaces nothing, if the cut is edited meanwhile."""
-        request, readers = self._request, self._sources.transcript.readers
+        request, readers = self._request, self.readers
         self._take_over_corrected_results()
         if self.stale_names:
             request.check_ffmpeg(self.stale_names)
@@ -75,6 +75,10 @@ class VideoWork:
         self.folder.restrict(readers)
         receipt = self.folder.receipt
         return VideoState(self._name, DONE, receipt.details, self._results, True, receipt.edition)
+
+    @property
+    def readers(self) -> Readers:
+        return self._sources.transcript.readers
 
     @property
     def has_cut(self) -> bool:
