@@ -130,7 +130,7 @@ def _material_key(chooser: SelectShots) -> str:
 def _editor_for(chooser: SelectShots) -> Editor:
     key = _material_key(chooser)
     with _editors_lock:
-        _editors[key] = _editors.pop(key, None) or Editor(chooser.sources.load())
+        _editors[key] = _editors.pop(key) if key in _editors else Editor(chooser.sources.load())
         for oldest in list(_editors)[:-_EDITORS_KEPT]:
             del _editors[oldest]
         return _editors[key]
