@@ -50,7 +50,7 @@ def write_video(reel: CollectedReel, target: Path, progress: Progress) -> None:
 
 COLLECTED_FORMATS: dict[str, Format[CollectedReel]] = {
     "reel.mp4": Format(video.VERSION, write_video, is_default=True, is_video=True),
+    "reel.fcpxml": Format(timelines.VERSION, timelines.write_fcpxml, is_timeline=True),
     "reel.otio": Format(timelines.VERSION, timelines.write_otio, is_timeline=True),
     "reel.edl": Format(timelines.VERSION, timelines.write_edl, is_timeline=True),
-    "reel.fcpxml": Format(timelines.VERSION, timelines.write_fcpxml, is_timeline=True),
 }

@@ -54,6 +54,10 @@ class Editor:
         return float(self._ticks[-1])
 
     @property
+    def sample_count(self) -> int:
+        return len(self._material.looks)
+
+    @property
     def cut_seconds(self) -> list[float]:
         return self._ticks[self._material.hard_cuts].tolist()
 

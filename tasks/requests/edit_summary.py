@@ -3,11 +3,11 @@
 import math
 import threading
 from collections.abc import Callable
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Concatenate, ParamSpec
 
 from videograph.data.cache.content import NotHashedError
-from videograph.data.cache.entries import DamagedEntryError, make_key
+from videograph.data.cache.entries import DamagedEntryError, Entry, make_key
 from videograph.data.cache.inspection import inspecting
 from videograph.data.length import Length
 from videograph.data.records.cut import Corrections, Cut, Edits
@@ -20,11 +20,25 @@ from videograph.tasks.requests.video_work import VideoWork
 from videograph.tasks.running import build_here
 from videograph.tasks.stages.base import stages_in
 from videograph.tasks.stages.selection import SelectShots
+from videograph.tasks.stages.vision import Probe
 
-_EDITORS_KEPT = 3  # in memory; one for four hours of video takes about 100 MB
+_ANALYSES_KEPT = 3  # in memory; that of a four-hour video takes about 100 MB
 
-_editors: dict[str, Editor] = {}  # by the key of their material, the latest last
-_editors_lock = threading.Lock()
+Details = ParamSpec("Details")
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """What editing reads from the cache. Edits do not change it, so it is kept between them."""
+
+    key: str
+    editor: Editor
+    frames: Entry
+    aspect_ratio: float
+
+
+_analyses: dict[str, Analysis] = {}  # by key, the latest last
+_analyses_lock = threading.Lock()
 
 
 class PrepareSummary(SummarizeVideo):
@@ -39,7 +53,7 @@ class PrepareSummary(SummarizeVideo):
     def finish(self) -> None:
         if (work := self.work()).has_cut:
             build_here(_material_stages(work.chooser))
-            self.with_repairs(work.chooser.sources.load, [work.chooser])
+            self.with_repairs(lambda: _analysis_of(work.chooser), [work.chooser])
         else:
             super().finish()
 
@@ -48,10 +62,10 @@ class PrepareSummary(SummarizeVideo):
 
 
 class OpenSummary(OpenCut):
-    def __init__(self, work: VideoWork, editor: Editor, history: History, length: str) -> None:
+    def __init__(self, work: VideoWork, analysis: Analysis, history: History, length: str) -> None:
         super().__init__(work.folder.path, history, work.readers)
-        self.editor, self.content = editor, str(work.chooser.content)
-        self.material_key = _material_key(work.chooser)
+        self.analysis, self.editor = analysis, analysis.editor
+        self.content = str(work.chooser.content)
         self._default_length = length
 
     @classmethod
@@ -62,11 +76,11 @@ class OpenSummary(OpenCut):
             with inspecting():
                 work = request.work()
                 is_ready = work.has_cut and (
-                    _material_key(work.chooser) in _editors
+                    _material_key(work.chooser) in _analyses
                     or all(stage.complete() for stage in _material_stages(work.chooser))
                 )
             if is_ready:
-                return cls(work, _editor_for(work.chooser), history, request.length)
+                return cls(work, _analysis_of(work.chooser), history, request.length)
         except (NotHashedError, DamagedEntryError):
             pass
         return None
@@ -86,8 +100,14 @@ class OpenSummary(OpenCut):
     def budget_seconds(self) -> float | None:
         return Length.parse(self.length).budget_seconds(self.editor.duration_seconds)
 
-    def edit(self, change: Callable[[Editor, Draft], Draft]) -> None:
-        if (draft := change(self.editor, before := self._draft())) != before:
+    def edit(
+        self,
+        change: Callable[Concatenate[Draft, Details], Draft],
+        *details: Details.args,
+        **named: Details.kwargs,
+    ) -> None:
+        """Takes one of the editor's methods, and what it needs beside the draft."""
+        if (draft := change(before := self._draft(), *details, **named)) != before:
             self._save(self._edited(draft))
 
     def approve(self) -> None:
@@ -120,17 +140,25 @@ class OpenSummary(OpenCut):
 
 
 def _material_stages(chooser: SelectShots) -> list[Any]:
-    return list(stages_in(chooser.sources))
+    return [chooser.clone(Probe), *stages_in(chooser.sources)]
 
 
 def _material_key(chooser: SelectShots) -> str:
     return make_key(chooser.key_of(chooser.sources))
 
 
-def _editor_for(chooser: SelectShots) -> Editor:
-    key = _material_key(chooser)
-    with _editors_lock:
-        _editors[key] = _editors.pop(key) if key in _editors else Editor(chooser.sources.load())
-        for oldest in list(_editors)[:-_EDITORS_KEPT]:
-            del _editors[oldest]
-        return _editors[key]
+def _analysis_of(chooser: SelectShots) -> Analysis:
+    key, sources = _material_key(chooser), chooser.sources
+    with _analyses_lock:
+        if key in _analyses:
+            _analyses[key] = _analyses.pop(key)
+        else:
+            shape = chooser.clone(Probe).load().aspect_ratio
+            _analyses[key] = Analysis(key, Editor(sources.load()), sources.frames.entry, shape)
+        for oldest in list(_analyses)[:-_ANALYSES_KEPT]:
+            del _analyses[oldest]
+        return _analyses[key]
+
+
+def loaded_analysis(key: str) -> Analysis | None:
+    return _analyses.get(key)

@@ -31,19 +31,20 @@ class OpenCut:
     def possible_steps(self) -> dict[str, bool]:
         return self._history.possible_steps(self.folder, self.stored.revision)
 
-    def exported_file(self, name: str) -> Path:
-        """The file of one format, only if it holds this very cut."""
-        receipt, path = read_receipt(self.folder), self.folder / name
-        if name in receipt.edited and path.exists():
-            raise InputError(
-                f"{str(path)!r} was edited by hand, so it was kept; rename it, then export again"
-            )
-        export = receipt.exports.get(name)
-        if not (receipt.recipe and export and export["files"] and is_in_place(self.folder, export)):
-            raise InputError(f"{name} is not up to date; export it again")
-        return path
-
     def _save(self, edited: StoredCut) -> None:
         if edited.revision != self.stored.revision:
             self._history.save(self.folder, self.stored, edited, self._readers)
             self.stored = edited
+
+
+def exported_file(folder: Path, name: str) -> Path:
+    """The file of one format, only if it holds the cut that is stored now."""
+    receipt, path = read_receipt(folder), folder / name
+    if name in receipt.edited and path.exists():
+        raise InputError(
+            f"{str(path)!r} was edited by hand, so it was kept; rename it, then export again"
+        )
+    export = receipt.exports.get(name)
+    if not (receipt.recipe and export and export["files"] and is_in_place(folder, export)):
+        raise InputError(f"{name} is not up to date; export it again")
+    return path

@@ -1,8 +1,9 @@
 """What one run of the server works on. Every handler is given it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from videograph.data.results.history import History
 from videograph.tasks.web.jobs import Jobs
 from videograph.tasks.web.videos import Videos
 
@@ -15,3 +16,4 @@ class Site:
     out: Path  # the folder for summaries and reels
     videos: Videos
     jobs: Jobs
+    history: History = field(default_factory=History)  # of the edits, for undo

@@ -1,5 +1,5 @@
 """Correcting a summary, collecting a reel, and exporting either."""
 
-from starlette.routing import Route
+from videograph.tasks.web.editing import reel_routes, summary_routes
 
-ROUTES: list[Route] = []
+ROUTES = [*summary_routes.ROUTES, *reel_routes.ROUTES]
