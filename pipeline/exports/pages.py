@@ -1,6 +1,6 @@
-"""The pages: a summary's report, a folder's index, and a query's matches.
+"""A summary's report, and the templates that all the pages on disk are made from.
 
-Each is one file that needs no network. Templates escape every value.
+Each page is one file that needs no network. Templates escape every value.
 """
 
 from collections.abc import Sequence
@@ -10,29 +10,26 @@ from typing import Any
 
 import numpy as np
 
-from videograph.data.records.search import MATCH_THRESHOLD
+from videograph.data.records.search import Hit
 from videograph.data.records.video import SAMPLES_PER_SECOND, sample_times
 from videograph.data.times import format_time
-from videograph.pipeline.exports import document, stills
+from videograph.pipeline.exports import document, locations, stills
 from videograph.pipeline.exports.chapters import chapters_of
 from videograph.pipeline.exports.summary import Summary
 from videograph.pipeline.progress import Progress
 
-VERSION = 3
+VERSION = 4
 MARK = '<meta name="generator" content="VideoGraph">'
 _CURVE_POINTS = 800
 _OBJECTS_SHOWN = 5
 _HELD_SECONDS = 2.0  # a sentence's score is drawn this far into the pause after it
+_LEAST_KEPT_SECONDS = 0.1  # a match with less in the summary only touches a shot
 _SENTENCES_A_PARAGRAPH = 6
 
 
 def write_report(summary: Summary, target: Path, progress: Progress) -> None:
     content = document.as_document(summary)
     shots = storyboard_cards(summary, content["shots"])
-    found = summary.moments
-    matches = (
-        zip(found.start_seconds, found.end_seconds, found.scores, strict=True) if found else ()
-    )
     write_page(
         target,
         "report.html",
@@ -40,7 +37,8 @@ def write_report(summary: Summary, target: Path, progress: Progress) -> None:
         name=summary.source.name,
         shots=shots,
         spans=[[shot["start"], shot["end"]] for shot in shots],
-        matches=[match for match in matches if match[2] >= MATCH_THRESHOLD],
+        matches=match_rows(summary),
+        index_link=summary.index_link,
         curve=_curve(_importance(summary)),
         is_talk=summary.talk is not None,
         has_video=bool(shots) and "summary.mp4" in summary.formats,
@@ -67,6 +65,21 @@ def storyboard_cards(summary: Summary, shots: list[dict[str, Any]]) -> list[dict
     ]
 
 
+def match_rows(summary: Summary, name: str = "", offset: float = 0) -> list[dict[str, Any]]:
+    """For the list of a query's matches. `offset` is where the video starts on the timeline."""
+    return [
+        {"hit": hit, "name": name, "offset": offset, "is_kept": _is_kept(hit, summary)}
+        for hit in summary.matches
+    ]
+
+
+def _is_kept(hit: Hit, summary: Summary) -> bool:
+    return any(
+        min(end, hit.end_seconds) - max(start, hit.start_seconds) > _LEAST_KEPT_SECONDS
+        for start, end in summary.spans
+    )
+
+
 def write_page(target: Path, template: str, **values: Any) -> None:
     """A bit at a time, since a page may hold hundreds of pictures."""
     with target.open("w", encoding="utf-8", errors="replace") as file:
@@ -88,6 +101,8 @@ def _environment() -> Any:
         trim_blocks=True,
     )
     environment.filters["time"] = format_time
+    environment.filters["without_folders"] = locations.without_folders
+    environment.filters["url"] = locations.url_of
     return environment
 
 

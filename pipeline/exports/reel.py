@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from videograph.data.records.cut import Cut
-from videograph.pipeline.exports import document, pages, stills, video
+from videograph.pipeline.exports import document, locations, pages, stills, video
 from videograph.pipeline.exports.excerpts import Excerpt
 from videograph.pipeline.exports.summary import Summary
 from videograph.pipeline.exports.video_muxing import SubtitleTrack
 from videograph.pipeline.progress import Progress
 
-VERSION = 1  # of the document and the report
+VERSION = 2  # of the document and the report
 FORMAT = 1
 
 
@@ -37,6 +37,7 @@ class Reel:
     failures: Mapping[Path, str]  # the cause, for each file that could not be read
     formats: Sequence[str]  # all that are asked for
     short_side: int = 0  # the limit on the video's size, if any
+    folder: Path = Path()  # where its files go
 
     @property
     def title(self) -> str:
@@ -86,12 +87,14 @@ def as_document(reel: Reel) -> dict[str, Any]:
 def write_report(reel: Reel, target: Path, progress: Progress) -> None:
     """Its timeline has the clips end to end."""
     clips: list[dict[str, Any]] = []
-    shots, spans, total = [], [], 0.0
+    shots, spans, matches, total = [], [], [], 0.0
     for clip, summary in reel.summaries():
         cards = clip.read(partial(pages.storyboard_cards, summary, document.shots_of(summary)))
         shots += [card | {"clip": clip.name} for card in cards]
         spans += [[total + start, total + end] for start, end in summary.spans]
-        link = {"name": clip.name, "url": summary.source.as_uri(), "start": total}
+        matches += pages.match_rows(summary, clip.name, total)
+        url = locations.relative_url(summary.source, reel.folder)
+        link = {"name": clip.name, "url": url, "start": total}
         picture = {"picture": stills.data_url(clip.read(partial(stills.thumbnail, summary)))}
         clips.append(_described(clip, summary) | link | picture)
         total += summary.timeline.duration_seconds
@@ -102,6 +105,8 @@ def write_report(reel: Reel, target: Path, progress: Progress) -> None:
         clips=clips,
         shots=shots,
         spans=spans,
+        matches=sorted(matches, key=lambda row: -row["hit"].score),
+        failures=locations.failure_lines(reel.failures, locations.distinct_names(reel.failures)),
         total=total,
         has_video=bool(shots) and "reel.mp4" in reel.formats,
     )

@@ -14,7 +14,7 @@ from videograph.data.times import format_time
 from videograph.pipeline.exports.summary import Summary
 from videograph.pipeline.progress import Progress
 
-VERSION = 1
+VERSION = 2
 THUMBNAIL = ".thumbnail.jpg"
 _SIDE = 384
 _MAX_TILES = 240

@@ -10,7 +10,7 @@ import numpy as np
 
 from videograph.data.cache.entries import Entry
 from videograph.data.records.cut import Cut
-from videograph.data.records.search import Moments
+from videograph.data.records.search import MATCH_THRESHOLD, Hit, Moments
 from videograph.data.records.speech import SentenceScores, Transcript
 from videograph.data.records.summary import Scores
 from videograph.data.records.video import SAMPLES_PER_SECOND, Timeline, VideoInfo
@@ -45,6 +45,8 @@ class Summary:
     transcript: Transcript = field(default_factory=no_transcript)
     sentence_scores: SentenceScores | None = None
     short_side: int = 0  # the limit on the videos' size, if any
+    spoken_hits: Sequence[Hit] = ()  # where the query may be said
+    index_link: str = ""  # the URL of the folder's index, from the summary's folder
 
     @property
     def title(self) -> str:
@@ -65,6 +67,23 @@ class Summary:
     def keywords(self) -> list[str]:
         said = outline.keywords(self.talk, _KEYWORDS_SHOWN) if self.talk else []
         return said or shown_keywords(self.regions, self.all_keywords.presence)
+
+    @cached_property
+    def matches(self) -> list[Hit]:
+        """Where the query is seen or said, best first."""
+        hits = list(self.spoken_hits)
+        if seen := self.moments:
+            for start, end, score in zip(
+                seen.start_seconds, seen.end_seconds, seen.scores, strict=True
+            ):
+                samples = self._samples(start, end)
+                best = (
+                    samples[seen.saliency.take(samples, mode="clip").argmax()] / SAMPLES_PER_SECOND
+                )
+                hits.append(Hit(float(start), float(end), float(score), float(best)))
+        return sorted(
+            (hit for hit in hits if hit.score >= MATCH_THRESHOLD), key=lambda hit: -hit.score
+        )
 
     @cached_property
     def spans(self) -> list[tuple[float, float]]:
@@ -99,7 +118,7 @@ class Summary:
             "summary_duration": round(self.cut.duration_seconds, 3),
             "keywords": self.keywords,
             "damage": self.timeline.damage or None,
-        }
+        } | ({"match_score": round(self.matches[0].score, 4)} if self.matches else {})
 
     def keyframe(self, start: float, end: float) -> int:
         """A shot's best sample: if possible, one that the detector saw and that has movement."""
@@ -110,6 +129,9 @@ class Summary:
         )
 
     def best_sample(self) -> int:
+        """The one that stands for the whole video, or for its best match."""
+        if self.matches:
+            return int(self._samples(self.matches[0].best_seconds, 0)[0])
         return int(
             np.argmax(self.scores.values + self._moving - 2 * (self.timeline.flatness > 0.8))
         )

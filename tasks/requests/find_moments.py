@@ -1,7 +1,7 @@
 """FindMoments: the best matches for a sentence in a video or a folder."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
@@ -15,6 +15,7 @@ from videograph.data.records.video import SAMPLES_PER_SECOND
 from videograph.data.videos import video_names
 from videograph.pipeline.exports import stills
 from videograph.pipeline.exports.matches import Match
+from videograph.pipeline.exports.matches_page import MatchCard
 from videograph.pipeline.media.probe import check_readable
 from videograph.pipeline.media.toolchain import check_toolchain
 from videograph.pipeline.options import VideoPath
@@ -86,6 +87,13 @@ class FindMoments(Search):
         aspect_ratio = frames.clone(Probe).load().aspect_ratio
         sample = int(SAMPLES_PER_SECOND * match.best_seconds)
         return stills.data_url(*stills.stills(frames.entry, [sample], aspect_ratio))
+
+    def card(self, match: Match) -> MatchCard:
+        timeline = self._videos[match.video].frames.load()
+        return replace(super().card(match), origin_seconds=timeline.origin_seconds)
+
+    def page_context(self) -> tuple[dict[Path, str], Path]:
+        return {path: describe(error) for path, error in self._failures.items()}, Path(self.video)
 
     def _search(self) -> Ranking:
         videos = list(self._usable().values())

@@ -50,6 +50,7 @@ class ReelWork:
         clips = [clip.for_export() for clip in self._clips]
         query = request.clean_query or None
         reel = Reel(self._name, query, cut, clips, self._failures, list(keys), request.short_side)
+        reel = replace(reel, folder=folder.path)
         with folder.drafting() as drafts:
             for name in stale:
                 if cut.pieces or not REEL_FORMATS[name].needs_shots:

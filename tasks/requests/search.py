@@ -1,7 +1,7 @@
 """What every search shares: its options, its query, and its list, page and clips."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ from videograph.models.qd_detr.checkpoint import MomentCheckpoint
 from videograph.models.sentences.encoder import sentence_encoder_on
 from videograph.pipeline.exports import matches, pages, video
 from videograph.pipeline.exports.matches import Match
+from videograph.pipeline.exports.matches_page import MatchCard, render_matches
 from videograph.pipeline.options import PatternOptions, Query, SearchOptions, SpeechOptions
 from videograph.pipeline.search.clips import clean_query
 from videograph.pipeline.search.ranking import Sight
@@ -43,6 +44,17 @@ class Search(Request):
     def still(self, match: Match) -> str:
         """Its best frame, as a data URL."""
         raise NotImplementedError
+
+    def card(self, match: Match) -> MatchCard:
+        """What the page shows of it. A subclass adds what else it knows of the video."""
+        clip = Path(self.clips, match.clip_name)
+        return MatchCard(
+            match, self.still(match), clip=clip if self.clips and clip.exists() else None
+        )
+
+    def page_context(self) -> tuple[Mapping[Path, str], Path | None]:
+        """The cause for each video that could not be searched, and the folder that was."""
+        return {}, None
 
     def check(self) -> None:
         self.check_settings()
@@ -90,19 +102,20 @@ class Search(Request):
         return json.dumps(matches.as_document(self.query, found, clips, has_more))
 
     def has_its_files(self) -> bool:
-        page = Path(self.page)
-        if self.page and not (
-            page.exists() and page.read_bytes() == self._page().encode(errors="replace")
+        if not all(
+            path.exists() and path.read_bytes() == text.encode(errors="replace")
+            for path, text in self._page_files().items()
         ):
             return False
         return not (self.clips and self._stale_clips())
 
     def write_files(self) -> None:
-        if self.page:
-            readers = Readers.of(match.video for match in self.listed()[0])
-            write_text(Path(self.page), self._page(), readers=readers)
-        for match in self._stale_clips() if self.clips else ():
-            self._write_clip(match)
+        try:
+            for match in self._stale_clips() if self.clips else ():
+                self._write_clip(match)
+        finally:  # the page plays the clips that were written
+            for path, text in self._page_files().items():
+                write_text(path, text, readers=Readers.of(m.video for m in self.listed()[0]))
 
     def transcript_of(self, path: Path, content: str) -> Transcribe:
         """It is empty, and costs nothing, unless the search listens."""
@@ -110,10 +123,12 @@ class Search(Request):
         source = {"video": str(path), "content": content, "sidecars": sidecars}
         return self.clone(Transcribe, ignore_speech=not self.listens, **source)
 
-    def _page(self) -> str:
-        found, _ = self.listed()
-        cards = [(match, self.still(match)) for match in found]
-        return pages.render("matches.html", query=self.query, matches=cards)
+    def _page_files(self) -> dict[Path, str]:
+        if not self.page:
+            return {}
+        found, has_more = self.listed()
+        cards = list(map(self.card, found))
+        return render_matches(Path(self.page), self.query, cards, has_more, *self.page_context())
 
     def _stale_clips(self) -> list[Match]:
         found, _ = self.listed()

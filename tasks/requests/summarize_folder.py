@@ -150,7 +150,8 @@ class SummarizeFolder(Summarize):
             receipts = (Path(self.out, row.get("results", ""), RECEIPT) for row in updated.videos)
             readers = Readers.of(path for path in receipts if path.exists())  # it has keywords
             linked = "report.html" if "report.html" in self.asked_formats else self.asked_formats[0]
-            write_text(self.index_page, render_index(updated, linked), readers=readers)
+            page = render_index(updated, linked, self.clean_query)
+            write_text(self.index_page, page, readers=readers)
             write_text(self.index_path, updated.as_text(), readers=readers)
         return absent
 

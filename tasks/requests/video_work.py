@@ -22,10 +22,12 @@ from videograph.data.results.cuts import (
     read_cut,
 )
 from videograph.data.results.folder import ResultFolder
+from videograph.data.results.index import index_path
 from videograph.data.results.receipt import read_receipt
 from videograph.data.results.sources import Source
 from videograph.pipeline.exports import stills
 from videograph.pipeline.exports.formats import FORMATS
+from videograph.pipeline.exports.index_page import link_to_index
 from videograph.pipeline.exports.summary import Summary
 from videograph.pipeline.media.probe import check_readable, probe
 from videograph.pipeline.speech.voice import SOUND
@@ -150,7 +152,7 @@ class VideoWork:
         else:
             cut = Cut.of(self._source.content, self.chooser.load(), self._corrections)
         summary = self._sources.load(cut, list(self._keys))
-        return replace(summary, short_side=self._request.short_side)
+        return replace(summary, short_side=self._request.short_side, index_link=self._index_link)
 
     def _identify(self) -> Source:
         """A receipt may already know the file's hash, even when the cache does not."""
@@ -163,6 +165,13 @@ class VideoWork:
         return Source.of(
             self._video, content_hash(self._video, Path(self._request.cache)), signature
         )
+
+    @cached_property
+    def _index_link(self) -> str:
+        """Empty if no folder run has an index in `--out`, or is about to write one."""
+        names = self._archive.names
+        page = index_path(names.out, names.tag).with_suffix(".html")
+        return link_to_index(self._results, page.name) if self._for_index or page.exists() else ""
 
     def _has_duration(self, seconds: float) -> bool:
         declared = probe(self._video).declared_seconds
@@ -241,8 +250,11 @@ class VideoWork:
             if name in names:
                 path = kind.is_timeline and self._source.path
                 has_player = kind.plays_video and "summary.mp4" in names
-                basis = self._cut_key if kind.reads_cut else self._sources.scores.entry.key
+                reads_cut = kind.reads_cut or self._request.query  # a thumbnail shows a match
+                basis = self._cut_key if reads_cut else self._sources.scores.entry.key
                 keys[name] = make_key(kind.version, basis, path, has_player)
+                if kind.plays_video and self._index_link:
+                    keys[name] = make_key(keys[name], self._index_link)
                 if kind.is_video and self._request.short_side:
                     keys[name] = make_key(keys[name], self._request.short_side)
         return keys

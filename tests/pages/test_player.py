@@ -2,14 +2,13 @@
 
 import re
 
-import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from tests.pages.numbered import FRAMES, RATE, write_numbered
 from tests.support import ffmpeg
 from videograph.pipeline.exports.assets import PLAYER_SCRIPT, STYLESHEET
 
-RATE, FRAMES, BITS = 25, 100, 8
 POLICY = "default-src 'none'; script-src 'self'; style-src 'self'; media-src 'self'"
 PAGE = """<!doctype html><link rel=stylesheet href=style.css><script src=player.js></script>
 <div id=one></div><div id=two></div><video src=b.webm></video>"""
@@ -18,7 +17,9 @@ WATCH = """() => {
   window.shown = [];
   const draw = CanvasRenderingContext2D.prototype.drawImage;
   CanvasRenderingContext2D.prototype.drawImage = function (...values) {
+    for (const stop = performance.now() + (window.stallMs ?? 0); performance.now() < stop; );
     draw.apply(this, values);
+    if (!this.canvas.isConnected) return;
     const row = this.getImageData(0, 8, 128, 1).data;
     shown.push([0, 1, 2, 3, 4, 5, 6, 7].reduce((n, b) => n | (row[64 * b + 32] > 127) << b, 0));
   };
@@ -38,12 +39,8 @@ WATCH = """() => {
 def site(tmp_path_factory):
     """a.mp4 shows the numbers 0 to 99 as bars, and b.webm those from 100."""
     folder = tmp_path_factory.mktemp("site")
-    for name, first in (("a.mp4", 0), ("b.webm", FRAMES)):
-        bits = (np.arange(first, first + FRAMES)[:, None] >> np.arange(BITS)) & 1
-        pixels = np.tile(255 * bits.repeat(16, axis=1)[:, None], (1, 16, 1)).astype(np.uint8)
-        pixels.tofile(folder / "raw")
-        raw = ("-f", "rawvideo", "-pix_fmt", "gray", "-s", "128x16", "-r", RATE)
-        ffmpeg(*raw, "-i", folder / "raw", "-pix_fmt", "yuv420p", folder / name)
+    write_numbered(folder / "a.mp4")
+    write_numbered(folder / "b.webm", first=FRAMES)
     ffmpeg("-i", folder / "a.mp4", folder / "a.avi")
     sound = ("-f", "lavfi", "-i", "sine=d=4")
     ffmpeg("-i", folder / "a.mp4", *sound, "-c:v", "prores", folder / "prores.mov")
@@ -92,9 +89,9 @@ def test_it_shows_only_its_spans_in_order_and_replays_from_the_start(served):
 
 def test_a_page_that_stalls_past_the_end_shows_no_other_frame(served):
     load(served, [span("a.mp4", 20, 30)])
-    served.evaluate("""void until(onePlayer, () => onePlayer.seconds > 0.02).then(() => {
-      for (const stop = performance.now() + 700; performance.now() < stop; );
-    })""")
+    served.evaluate(
+        "void until(onePlayer, () => onePlayer.seconds > 0.02).then(() => stallMs = 500)"
+    )
     shown = served.evaluate("playThrough(onePlayer)")
     assert set(shown) <= set(range(20, 30)) and shown[-1] == 29
 

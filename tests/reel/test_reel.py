@@ -57,10 +57,11 @@ def test_a_reel_has_its_clips_in_order_in_every_format():
     assert document["format"] == 1 and document["duration"] == 9
     assert [Path(shot["video"]).name for shot in document["shots"]] == NAMES
     assert document["videos"][0]["recorded"] == "2020-01-01T12:00:00+00:00"
-    for name in ("report.html", "reel.otio", "reel.edl", "reel.fcpxml"):
+    for name in ("reel.otio", "reel.edl", "reel.fcpxml"):
         text = result.files[name].read_text()
         assert all(f"{Path.cwd()}/trip/{clip}" in text for clip in NAMES[:2]) and "chelsea" in text
-    assert "<b>chelsea" not in result.files["report.html"].read_text()
+    page = result.files["report.html"].read_text()
+    assert f'"../../trip/{NAMES[0]}"' in page and "chelsea" in page and "<b>chelsea" not in page
 
 
 def test_a_summary_takes_a_size_too():

@@ -4,8 +4,9 @@
 //
 // A span's times are seconds on its file's own clock, and `end` is the first frame left out. It may
 // have a `name` for messages, and a `fallback`: another { src, start } with the same footage, for
-// when the browser cannot play `src`. An <img> in the element is the poster. The element gets a
-// "playerchange" event whenever the position or the state changes.
+// when the browser cannot play `src`. With `toEnd`, it runs to the end of its file, and `end` is only
+// an estimate. An <img> in the element is the poster. The element gets a "playerchange" event
+// whenever the position or the state changes.
 //
 // A file with an `open(video, seconds)` loads the element itself before each seek, and its `src` is
 // only a name. If that fails, it may leave a message as the span's `problem`.
@@ -15,8 +16,9 @@
 window.SpanPlayer = (() => {
   "use strict";
   const INSIDE_SECONDS = 0.004; // a seek stays this far from an edge, since files round their times
-  const GUARD_SECONDS = 0.05; // the picture holds this long before an end, in case a copy is late
-  const FRAME_WAIT_MS = 150; // the longest that a frame may arrive after its seek has ended
+  const GUARD_SECONDS = 0.05; // browsers draw ahead of their clock, so the picture holds this long before an end
+  const USUAL_FRAME_WAIT_MS = 150; // a frame may arrive this long after its seek has ended
+  const LONGEST_FRAME_WAIT_MS = 1500; // on a busy machine
   const STEP_SECONDS = 1; // for an arrow key
 
   const clamp = (value, low, high) => Math.max(low, Math.min(value, high));
@@ -43,7 +45,7 @@ window.SpanPlayer = (() => {
         this.video.requestVideoFrameCallback(onFrame);
         this.#frameSeconds = frame.mediaTime;
         this.#onVideoEvent();
-        if (this === decks[0]) active?.onFrame(frame.mediaTime - this.#shift);
+        if (this === decks[0]) active?.onFrame();
       };
       this.video.requestVideoFrameCallback(onFrame);
       this.video.setAttribute("aria-hidden", "true");
@@ -88,22 +90,30 @@ window.SpanPlayer = (() => {
       if (this.#src !== src || video.error) {
         if (!open) video.src = src;
         this.#src = src;
-        this.#frameSeconds = NaN;
       }
       open?.(video, seconds);
       await this.#until(() => video.error || video.readyState >= video.HAVE_METADATA);
       if (video.error) return "its format is not one that browsers know, or the file has moved";
       if (!video.videoWidth) return "it has no decoder for the picture";
       video.currentTime = seconds;
+      this.#frameSeconds = NaN;
       await this.#until(() => video.error || (!video.seeking && video.readyState >= video.HAVE_CURRENT_DATA));
       if (video.error) return "the file is damaged there, or could not be read";
       if (Math.abs(video.currentTime - seconds) > GUARD_SECONDS && seconds < video.duration)
         return "it cannot seek in this file";
-      const deadline = performance.now() + FRAME_WAIT_MS;
-      setTimeout(() => this.#onVideoEvent(), FRAME_WAIT_MS + 1);
-      const hasFrame = () => this.#frameSeconds <= seconds && seconds - this.#frameSeconds < GUARD_SECONDS;
-      await this.#until(() => hasFrame() || performance.now() >= deadline);
+      await this.#frameAt(seconds);
       return null;
+    }
+
+    // A frame from well before the time is either left over from before the seek, or a long one.
+    #frameAt(seconds) {
+      const since = performance.now();
+      for (const wait of [USUAL_FRAME_WAIT_MS, LONGEST_FRAME_WAIT_MS]) setTimeout(() => this.#onVideoEvent(), wait + 2);
+      return this.#until(() => {
+        const [age, waited] = [seconds - this.#frameSeconds, performance.now() - since];
+        const hasFrame = age >= 0 && (age < GUARD_SECONDS || waited >= USUAL_FRAME_WAIT_MS);
+        return hasFrame || document.hidden || waited >= LONGEST_FRAME_WAIT_MS; // a hidden tab gets no frames
+      });
     }
 
     #until(isReady) {
@@ -114,6 +124,7 @@ window.SpanPlayer = (() => {
   // All players share two decks: one plays, and the other waits at the next span's first frame.
   // So only one player runs at once, and a page of many holds only two files open.
   const decks = [];
+  const backstage = document.createElement("canvas");
   let active = null;
   let isMuted = false;
 
@@ -241,6 +252,7 @@ window.SpanPlayer = (() => {
       if (request !== this.#request) return;
       this.element.removeAttribute("aria-busy");
       if (problem) return this.#fail(problem);
+      if (span.toEnd) span.end = decks[0].video.duration;
       this.#paint();
       if (!this.playing) return;
       this.#isRunning = true;
@@ -250,8 +262,8 @@ window.SpanPlayer = (() => {
     }
 
     // The deck calls these two.
-    onFrame(frameSeconds) {
-      if (this.#isRunning && frameSeconds < this.spans[this.index].end - GUARD_SECONDS) this.#paint();
+    onFrame() {
+      if (this.#isRunning) this.#paint(this.spans[this.index].end - GUARD_SECONDS);
       this.onClock();
     }
 
@@ -298,13 +310,19 @@ window.SpanPlayer = (() => {
       this.pause();
     }
 
-    #paint() {
+    // The video runs on in another thread, so only its clock after the copy tells what was copied.
+    #paint(latestSeconds = Infinity) {
       const { canvas, screen } = this.#parts;
       const { video } = decks[0];
       const scale = Math.min(1, (devicePixelRatio * screen.clientWidth) / video.videoWidth || 1);
       const [width, height] = [video.videoWidth, video.videoHeight].map((side) => Math.ceil(scale * side));
-      if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
-      canvas.getContext("2d", { alpha: false }).drawImage(video, 0, 0, width, height);
+      const copy = (from, to) => {
+        if (to.width !== width || to.height !== height) Object.assign(to, { width, height });
+        to.getContext("2d", { alpha: false }).drawImage(from, 0, 0, width, height);
+      };
+      copy(video, backstage);
+      if (decks[0].seconds >= latestSeconds) return;
+      copy(backstage, canvas);
       canvas.hidden = false;
     }
 

@@ -9,6 +9,9 @@ let elapsed = 0;
 const offsets = spans.map(([start, end]) => (elapsed += end - start) - (end - start));
 let current = 0;
 
+const isShortcut = (event) => event.altKey || event.ctrlKey || event.metaKey; // those are the browser's
+const sourceSeconds = () => spans[current][0] + video.currentTime - offsets[current];
+
 function show(index, seconds) {
   cards[current].removeAttribute("aria-current");
   cards[(current = index)].setAttribute("aria-current", "true");
@@ -27,24 +30,61 @@ function seek(seconds) {
   show(index, spans[index][0] + into);
 }
 
+// Plays from the first moment of a span of the source that the summary has.
+function playFrom(start, end, leadIn = 0) {
+  const span = spans.find(([from, to]) => to > start + INSIDE && from < end);
+  seek(span ? Math.max(span[0], start - leadIn) : start);
+  video?.scrollIntoView({ block: "nearest" });
+  video?.play().catch(() => {}); // a later click may interrupt it
+}
+
+function togglePlaying() {
+  video?.paused ? video.play().catch(() => {}) : video?.pause();
+}
+
+// Space on the element that is current plays or pauses. On any other, it plays from there.
+function onSpace(element, isCurrent, play) {
+  const isSpace = (event) => video && event.key === " " && !isShortcut(event);
+  element.addEventListener("keyup", (event) => isSpace(event) && event.preventDefault()); // or Firefox clicks
+  element.addEventListener("keydown", (event) => {
+    if (!isSpace(event)) return;
+    event.preventDefault();
+    if (!event.repeat) isCurrent(event.target) ? togglePlaying() : play(event.target);
+  });
+}
+
 timeline.addEventListener("click", (event) => {
   const box = timeline.getBoundingClientRect();
   seek((total * (event.clientX - box.left)) / box.width);
 });
 timeline.addEventListener("keydown", (event) => {
   const goals = { ArrowLeft: current - 1, ArrowRight: current + 1, Home: 0, End: spans.length - 1 };
-  if (event.key in goals) seek((spans[goals[event.key]] ?? spans[current])[0]);
-  else if (event.key === " " && video) video.paused ? video.play() : video.pause();
-  else return;
+  if (isShortcut(event) || !(event.key in goals)) return;
   event.preventDefault();
+  seek((spans[goals[event.key]] ?? spans[current])[0]);
 });
-cards.forEach((card, index) =>
+onSpace(timeline, () => true);
+cards.forEach((card, index) => {
+  onSpace(card, () => index === current, () => playFrom(...spans[index]));
   card.addEventListener("click", () => {
     seek(spans[index][0]);
     video?.scrollIntoView({ block: "nearest" });
-  }),
-);
+  });
+});
+for (const button of document.querySelectorAll("#matches button")) {
+  const [start, end] = [button.dataset.start, button.dataset.end].map(Number);
+  button.addEventListener("click", () => playFrom(start, end));
+  onSpace(button, () => start <= sourceSeconds() && sourceSeconds() < end, () => button.click());
+  if (!video) button.textContent = button.ariaLabel = "Show";
+}
 video?.addEventListener("timeupdate", () => {
   const index = offsets.findLastIndex((offset) => offset <= video.currentTime);
   show(index, spans[index][0] + video.currentTime - offsets[index]);
 });
+
+function showProblem() {
+  video.hidden = true;
+  document.getElementById("unplayable").hidden = false;
+}
+video?.addEventListener("error", showProblem);
+if (video?.error) showProblem();

@@ -8,24 +8,18 @@ function highlight(sentence) {
   (spoken = sentence)?.setAttribute("aria-current", "true");
 }
 
-// A long sentence may be kept only in part. Then it plays from where that part starts.
 function play(sentence) {
-  const start = Number(sentence.dataset.start), end = Number(sentence.dataset.end);
-  const span = spans.find(([from, to]) => to > start + INSIDE && from < end);
-  seek(span ? Math.max(span[0], start - LEAD_IN) : start);
+  playFrom(Number(sentence.dataset.start), Number(sentence.dataset.end), LEAD_IN);
   highlight(sentence);
-  video?.scrollIntoView({ block: "nearest" });
-  video?.play().catch(() => {}); // a later click may interrupt it
 }
 
-transcript.addEventListener("click", (event) => event.target.matches("mark") && play(event.target));
-transcript.addEventListener("keydown", (event) => {
-  if (!event.target.matches("mark") || !["Enter", " "].includes(event.key)) return;
-  event.preventDefault();
-  play(event.target);
-});
+for (const sentence of kept) {
+  sentence.addEventListener("click", () => play(sentence));
+  sentence.addEventListener("keydown", (event) => event.key === "Enter" && !isShortcut(event) && play(sentence));
+  onSpace(sentence, () => sentence === spoken, play);
+}
 video?.addEventListener("timeupdate", () => {
-  const seconds = spans[current][0] + video.currentTime - offsets[current];
+  const seconds = sourceSeconds();
   highlight(kept.find(({ dataset }) => dataset.start - 2 * LEAD_IN <= seconds && seconds < dataset.end));
 });
 
