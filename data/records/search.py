@@ -6,10 +6,13 @@ one video alone, so scores compare across videos, and between picture and speech
 Shapes:  T: samples
 """
 
-from collections.abc import Sequence
-from dataclasses import astuple, dataclass, field
+from __future__ import annotations
 
-import numpy as np
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:  # `videograph --help` reads the threshold, and must not wait for NumPy
+    import numpy as np
 
 PICTURE, SPEECH = "picture", "speech"  # the kinds of hit
 MATCH_THRESHOLD = 0.5  # a hit that scores less is not a match, unless the user asks for it
@@ -49,14 +52,6 @@ class Ranking:
     kinds: list[str] = field(default_factory=list)
     words: list[str] = field(default_factory=list)
     has_more: bool = False  # whether other matches were left off the list
-
-    @classmethod
-    def of(cls, hits: Sequence[tuple[int, Hit]], has_more: bool) -> "Ranking":
-        videos = np.array([video for video, _ in hits], int)
-        rows = [astuple(hit) for _, hit in hits]
-        starts, ends, scores, best, kinds, words = ([row[i] for row in rows] for i in range(6))
-        times_and_scores = np.array(starts), np.array(ends), np.array(scores)
-        return cls(videos, *times_and_scores, best, kinds, words, has_more)
 
     def hits(self) -> list[tuple[int, Hit]]:
         arrays = self.start_seconds.tolist(), self.end_seconds.tolist(), self.scores.tolist()

@@ -1,12 +1,14 @@
 """The videos of a folder as a collection to search."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import numpy as np
 
 from videograph.data.records.passages import Passages
+from videograph.data.records.search import Ranking
 from videograph.pipeline.search.clips import Clips
+from videograph.pipeline.search.ranking import Found
 from videograph.pipeline.search.spoken.hits import SpokenQuery
 
 
@@ -30,3 +32,11 @@ class CachedVideos:
     def spoken(self, query: SpokenQuery, count: int) -> Sequence[int]:
         """All of them, since a transcript takes no longer to search than to load."""
         return self.numbers
+
+
+def as_ranking(found: Found[int]) -> Ranking:
+    videos = np.array([number for number, _ in found.hits], int)
+    rows = [astuple(hit) for _, hit in found.hits]
+    starts, ends, scores, best, kinds, words = ([row[i] for row in rows] for i in range(6))
+    times_and_scores = np.array(starts), np.array(ends), np.array(scores)
+    return Ranking(videos, *times_and_scores, best, kinds, words, found.has_more)

@@ -21,7 +21,7 @@ from videograph.pipeline.media.toolchain import check_toolchain
 from videograph.pipeline.options import VideoPath
 from videograph.pipeline.search import moments, ranking
 from videograph.pipeline.search.clips import clean_query
-from videograph.pipeline.search.folder import CachedVideos
+from videograph.pipeline.search.folder import CachedVideos, as_ranking
 from videograph.pipeline.search.spoken import hits as spoken
 from videograph.tasks.errors import MACHINE_FAULTS, USER_ERRORS, describe
 from videograph.tasks.parameters import with_options
@@ -113,7 +113,7 @@ class FindMoments(Search):
         has_speech = self.listens and any(map(len, map(collection.passages, collection.numbers)))
         speech = self.spoken_query() if has_speech else None
         found = ranking.search(collection, self.sight(), speech, self.top, self.min_score)
-        return Ranking.of(found.hits, found.has_more)
+        return as_ranking(found)
 
     def _analyse(self) -> None:
         announce(stages_in(list(self._videos.values())))
