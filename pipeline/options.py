@@ -7,7 +7,7 @@ these declarations.
 from functools import partial
 from typing import Annotated, TypedDict
 
-from platformdirs import user_cache_path
+from platformdirs import user_cache_path, user_data_path
 
 from videograph.data.length import DEFAULT_LENGTH
 from videograph.data.records.search import MATCH_THRESHOLD
@@ -28,6 +28,7 @@ from videograph.pipeline.option_types import (
 
 DEFAULT_CACHE = str(user_cache_path("videograph") / "results")
 DEFAULT_OUT = "summaries"
+DEFAULT_LIBRARY = str(user_data_path("videograph") / "library")
 COMMAND_CACHE_LIMIT = "20GB"  # a program that imports us prunes only when it gives a limit
 
 Setting = partial(Option, in_settings=True)
@@ -40,6 +41,16 @@ class VideoPath(TypedDict):
 
 class FolderPath(TypedDict):
     folder: Annotated[FilePath, Positional("a folder of videos, with its subfolders", "PATH")]
+
+
+class IndexedPath(TypedDict):
+    folder: Annotated[FilePath, Positional("a folder of videos, or one video", "PATH")]
+
+
+class SearchedPath(TypedDict, total=False):
+    video: Annotated[
+        FilePath, Option("a video or a folder (default: the library)", "PATH", positional=True)
+    ]
 
 
 class ClipPaths(TypedDict):
@@ -66,6 +77,10 @@ class FrontEndOptions(ConfigOptions, total=False):
 
 class CacheOptions(TypedDict, total=False):
     cache: Annotated[FilePath, Setting("the folder for stage results", "DIR", DEFAULT_CACHE)]
+
+
+class LibraryOptions(TypedDict, total=False):
+    library: Annotated[FilePath, Setting("the library's folder", "DIR", DEFAULT_LIBRARY)]
 
 
 class LimitOptions(TypedDict, total=False):
@@ -187,9 +202,33 @@ class MomentModelOptions(TypedDict, total=False):
 class SearchOptions(OutputOptions, MomentModelOptions, total=False):
     in_: Annotated[Text, Option("search only the picture, or only speech", "KIND", luigi_name="in")]
     min_score: Annotated[Share, Option("the least score of a match", "S", MATCH_THRESHOLD)]
+    like: Annotated[
+        FilePath, Option("in place of a query, a picture or VIDEO@TIME to find the like of", "FILE")
+    ]
+    since: Annotated[Text, Option("only what was recorded from this year, month or day", "DATE")]
+    until: Annotated[Text, Option("and up to the end of this one, such as 2019-07", "DATE")]
     top: Annotated[Count, Option("how many moments to list", "N", 10)]
     clips: Annotated[FilePath, Option("also write each moment as a video, here", "DIR")]
     page: Annotated[FilePath, Option("also write a page of the matches", "FILE")]
+
+
+class IndexOptions(OutputOptions, total=False):
+    analyse_only: Annotated[
+        Switch, Option("fill a shared cache for the machine that has the library")
+    ]
+
+
+class IndexArguments(
+    LibraryOptions,
+    IndexOptions,
+    FolderOptions,
+    SpeechOptions,
+    AnalysisOptions,
+    LimitOptions,
+    FrontEndOptions,
+    total=False,
+):
+    """The keyword arguments of `videograph.index`."""
 
 
 class SummarizeArguments(
@@ -221,6 +260,7 @@ class ReelArguments(
 
 class FindArguments(
     SearchOptions,
+    LibraryOptions,
     PatternOptions,
     SpeechOptions,
     AnalysisOptions,
@@ -238,6 +278,11 @@ class ServeOptions(TypedDict, total=False):
     port: Annotated[Count, Option("the port on 127.0.0.1 (default: a free one)", "N")]
     no_browser: Annotated[Switch, Option("only print the address")]
     out: Annotated[FilePath, Setting("the folder for summaries and reels", "DIR", DEFAULT_OUT)]
+
+
+class ForgetOptions(TypedDict, total=False):
+    action: Annotated[Text, Option("remove a place from it", "forget", positional=True)]
+    path: Annotated[FilePath, Option("a folder, a video or a drive", "PATH", positional=True)]
 
 
 class PruneOptions(TypedDict, total=False):

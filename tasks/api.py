@@ -14,14 +14,18 @@ from videograph.pipeline.option_types import AnyPath, options_of, task_values
 from videograph.pipeline.options import (
     ClipPaths,
     FindArguments,
+    IndexArguments,
+    IndexedPath,
     Query,
     ReelArguments,
+    SearchedPath,
     SummarizeArguments,
     VideoPath,
 )
-from videograph.tasks.catalogue import make_request
+from videograph.tasks.catalogue import make_request, with_lone_query
 from videograph.tasks.progress import showing_progress
-from videograph.tasks.requests.summarize_folder import SummarizeFolder, VideosFailedError
+from videograph.tasks.requests.folder_run import VideosFailedError
+from videograph.tasks.requests.summarize_folder import SummarizeFolder
 from videograph.tasks.running import build_here, fresh_tasks
 from videograph.tasks.settings import applicable, read_settings
 
@@ -79,6 +83,23 @@ class ReelResult:
     failed: dict[Path, str]  # the cause, for each file that could not be used
     files: dict[str, Path]  # by the format's name
     notices: list[str]
+
+
+@dataclass(frozen=True)
+class IndexedVideo:
+    video: Path
+    status: str  # done, moved, removed, unchanged or failed
+    cause: str | None  # of its failure
+
+
+@dataclass(frozen=True)
+class IndexResult:
+    library: Path
+    videos: list[IndexedVideo]
+
+    @property
+    def failed(self) -> list[IndexedVideo]:
+        return [video for video in self.videos if video.status == "failed"]
 
 
 @dataclass(frozen=True)
@@ -160,17 +181,33 @@ def reel(paths: AnyPath | Sequence[AnyPath], **options: Unpack[ReelArguments]) -
 
 @_documenting(FindArguments)
 @fresh_tasks()
-def find(path: AnyPath, query: str, **options: Unpack[FindArguments]) -> list[Match]:
+def find(
+    path: AnyPath | None = None, query: str | None = None, **options: Unpack[FindArguments]
+) -> list[Match]:
     """Gives the best moments, best first, as `videograph find` does. No match is an empty list.
 
-    Raises as `summarize` does, also for an unreadable video in a folder.
+    `find(query)` searches the library, and gives each as a `LibraryMatch`. Raises as `summarize`
+    does, also for an unreadable video in a folder.
 
     path: a video, or a folder of them
     query: what is seen, in English, or what is said
     """
-    given = {"video": path, "query": query, **options}
-    request = _run("FindMoments", (VideoPath, Query, FindArguments), given)
-    return request.matches()
+    given = with_lone_query({"video": path, "query": query, **options})
+    return _run("FindMoments", (SearchedPath, Query, FindArguments), given).matches()
+
+
+@_documenting(IndexArguments)
+@fresh_tasks()
+def index(path: AnyPath, **options: Unpack[IndexArguments]) -> IndexResult:
+    """Brings the library up to date with a folder, as `videograph index` does.
+
+    Raises as `summarize` does. A bad file is listed in the result instead.
+
+    path: a folder of videos, or one video
+    """
+    request = _run("IndexFolder", (IndexedPath, IndexArguments), {"folder": path, **options})
+    videos = [IndexedVideo(*status) for status in request.statuses()]
+    return IndexResult(Path(request.library), videos)
 
 
 def _run(task_name: str, groups: tuple[type, ...], given: Mapping[str, Any]) -> Any:

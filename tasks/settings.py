@@ -9,7 +9,9 @@ import platformdirs
 
 from videograph.data.errors import InputError
 from videograph.pipeline.option_types import Option, options_of
-from videograph.pipeline.options import COMMAND_CACHE_LIMIT, SummarizeArguments
+from videograph.pipeline.options import COMMAND_CACHE_LIMIT, LibraryOptions, SummarizeArguments
+
+_GROUPS = SummarizeArguments, LibraryOptions
 
 command_settings: dict[str, Any] = {}  # stays empty in a program that only imports us
 
@@ -35,7 +37,7 @@ def read_settings(path: Path) -> dict[str, Any]:
         raise InputError(
             f'cannot read the settings in {str(path)!r} ({error}); write lines like length = "30s"'
         ) from error
-    options = {n: o for n, o in options_of(SummarizeArguments).items() if o.in_settings}
+    options = {n: o for n, o in options_of(*_GROUPS).items() if o.in_settings}
     settings = {}
     for key, value in table.items():
         if (option := options.get(key.replace("-", "_"))) is None:

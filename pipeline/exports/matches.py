@@ -12,6 +12,7 @@ from videograph.data.records.search import Hit
 from videograph.data.records.speech import Transcript
 from videograph.data.records.video import Timeline
 from videograph.data.records.vision import Shots
+from videograph.data.text import printable
 from videograph.data.times import format_time
 from videograph.data.videos import CLIP_SUFFIX
 from videograph.pipeline.summary.footage import Footage
@@ -29,6 +30,14 @@ class Match(Hit):
         """Equal names in different folders differ in the code."""
         times = f"{self.start_seconds:.1f}-{self.end_seconds:.1f}"
         return f"{self.video.stem[:50]}-{crc32(bytes(self.video)):08x}-{times}{CLIP_SUFFIX}"
+
+    @property
+    def offline(self) -> bool:
+        """Whether the video is out of reach, as one in the library may be. It then has no clip."""
+        return False
+
+    def place_as_text(self) -> str:
+        return printable(self.video)
 
     def as_document(self) -> dict[str, Any]:
         return {
@@ -57,7 +66,8 @@ def as_document(
     query: str, matches: Sequence[Match], clips: Path | None, has_more: bool
 ) -> dict[str, Any]:
     moments = [
-        match.as_document() | ({"clip": str(clips / match.clip_name)} if clips else {})
+        match.as_document()
+        | ({"clip": str(clips / match.clip_name)} if clips and not match.offline else {})
         for match in matches
     ]
     return {"format": FORMAT, "query": query, "moments": moments, "has_more": has_more}
@@ -67,9 +77,9 @@ def as_text(query: str, matches: Sequence[Match], clips: Path | None) -> str:
     lines = [
         f"{match.score:.2f}  {format_time(match.start_seconds)} - "
         f"{format_time(match.end_seconds)}  "
-        + _printable(match.video)
-        + (f"  -> {_printable(clips / match.clip_name)}" if clips else "")
-        + (f"  “{_printable(match.words)}”" if match.words else "")
+        + match.place_as_text()
+        + (f"  -> {printable(clips / match.clip_name)}" if clips and not match.offline else "")
+        + (f"  “{printable(match.words)}”" if match.words else "")
         for match in matches
     ]
     return "\n".join(lines) or no_match(query)
@@ -77,7 +87,3 @@ def as_text(query: str, matches: Sequence[Match], clips: Path | None) -> str:
 
 def more_matches(top: int) -> str:
     return f"There are more matches than these {top}; a larger --top lists them."
-
-
-def _printable(text: Path | str) -> str:
-    return str(text) if str(text).isprintable() else repr(str(text))

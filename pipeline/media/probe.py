@@ -47,6 +47,12 @@ def check_readable(path: Path) -> None:
         raise InputError(f"{str(path)!r} cannot be read; check its permissions")
 
 
+def recorded_at(path: Path) -> float | None:
+    """In seconds since 1970, if the headers say. It reads much less than `probe` may."""
+    headers = ffprobe.report(path, "-show_format", "-show_streams")
+    return _recorded_at([headers["format"], _main_picture(path, headers["streams"])])
+
+
 def probe(path: Path) -> VideoInfo:
     headers = ffprobe.report(path, "-show_format", "-show_streams", "-show_programs")
     container = headers["format"]["format_name"].split(",")[0]

@@ -19,12 +19,17 @@ __all__ = [
     "FindMoments",
     "FolderResult",
     "FolderVideo",
+    "IndexFolder",
+    "IndexResult",
+    "IndexedVideo",
     "InputError",
+    "LibraryMatch",
     "MakeReel",
     "Match",
     "ModelError",
     "ReelResult",
     "ReelShot",
+    "SearchLibrary",
     "Shot",
     "SummarizeFolder",
     "SummarizeVideo",
@@ -33,26 +38,33 @@ __all__ = [
     "TrainSummary",
     "TrainTalks",
     "find",
+    "index",
     "reel",
     "summarize",
 ]
 
 if TYPE_CHECKING:
     from videograph.pipeline.exports.matches import Match
+    from videograph.pipeline.library.search import LibraryMatch
     from videograph.tasks.api import (
         DryRun,
         FolderResult,
         FolderVideo,
+        IndexedVideo,
+        IndexResult,
         ReelResult,
         ReelShot,
         Shot,
         SummaryResult,
         find,
+        index,
         reel,
         summarize,
     )
     from videograph.tasks.requests.find_moments import FindMoments
+    from videograph.tasks.requests.index_folder import IndexFolder
     from videograph.tasks.requests.make_reel import MakeReel
+    from videograph.tasks.requests.search_library import SearchLibrary
     from videograph.tasks.requests.summarize_folder import SummarizeFolder
     from videograph.tasks.requests.summarize_video import SummarizeVideo
     from videograph.tasks.research.evaluate_moments import EvaluateMoments
@@ -66,6 +78,8 @@ else:
     def __getattr__(name: str) -> object:
         if name in TASK_MODULES:
             return task_class(name)
+        if name == "LibraryMatch":
+            return import_module("videograph.pipeline.library.search").LibraryMatch
         if name in __all__:
             return getattr(import_module("videograph.tasks.api"), name)
         raise AttributeError(f"module 'videograph' has no attribute {name!r}")

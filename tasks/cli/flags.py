@@ -26,6 +26,7 @@ class Command:
     groups: tuple[type, ...]
     examples: tuple[str, ...]
     function: str = ""  # or else this runs it, from the module of the same name in this folder
+    usage: str = ""  # its arguments, if some may be left out
 
 
 COMMANDS = {
@@ -56,14 +57,40 @@ COMMANDS = {
         "find moments from a sentence",
         "FindMoments",
         (
-            declared.VideoPath,
+            declared.SearchedPath,
             declared.Query,
             declared.SearchOptions,
+            declared.LibraryOptions,
             declared.PatternOptions,
             declared.SpeechOptions,
             *_COMMON,
         ),
-        ('holiday/ "a dog jumps into the lake"',),
+        (
+            'holiday/ "a dog jumps into the lake"',
+            '"fireworks over a bridge" --since 2019',
+            "--like party.mp4@1:05",
+        ),
+        usage="[PATH] (QUERY | --like FILE)",
+    ),
+    "index": Command(
+        "add a folder to the library, which 'find' searches",
+        "IndexFolder",
+        (
+            *(declared.IndexedPath, declared.LibraryOptions, declared.IndexOptions),
+            *(declared.SpeechOptions, declared.FolderOptions, *_COMMON),
+        ),
+        ("/media/drive --exclude proxies",),
+    ),
+    "library": Command(
+        "show the library, or forget a place",
+        "",
+        (
+            *(declared.ForgetOptions, declared.LibraryOptions),
+            *(declared.OutputOptions, declared.ConfigOptions),
+        ),
+        ("--json", "forget /media/drive"),
+        function="library_command",
+        usage="[forget PATH]",
     ),
     "serve": Command(
         "open a page to search, watch and correct in",
@@ -71,6 +98,7 @@ COMMANDS = {
         (declared.ServeOptions, declared.CacheOptions, declared.ConfigOptions),
         ("holiday/",),
         function="serve_command",
+        usage="[PATH]",
     ),
     "train summary": Command(
         "VideoGraph, which scores frames or sentences",
@@ -144,6 +172,8 @@ def build_parser() -> argparse.ArgumentParser:
             choosers[family] = family_parser.add_subparsers(required=True, metavar="MODEL")
         child = choosers[family].add_parser(last_word, help=command.purpose, epilog=_examples(name))
         child.set_defaults(command=command)
+        if command.usage:
+            child.usage = f"%(prog)s {command.usage} [options]"
         for group in command.groups:
             section = child.add_argument_group(_HEADINGS[group]) if group in _HEADINGS else child
             for option in options_of(group).values():
@@ -157,9 +187,8 @@ def _add_flag(section: Any, option: Option) -> None:
         section.add_argument(option.flag, action="store_true", help=text)
     elif option.positional:
         count = {"nargs": "+"} if option.kind.repeats else {}
-        if option.kind.is_path and not option.required:
-            count = {"nargs": "?"}
-        section.add_argument(option.name, metavar=option.metavar, help=text, **count)
+        argument = section.add_argument(option.name, metavar=option.metavar, help=text, **count)
+        argument.required = option.required  # with nargs="?", no flag could stand between two
     else:
 
         def read_number(typed: str) -> Any:

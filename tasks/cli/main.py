@@ -9,7 +9,7 @@ from importlib import import_module
 from typing import Any
 
 from videograph.pipeline.option_types import options_of, task_values
-from videograph.tasks.catalogue import make_request
+from videograph.tasks.catalogue import make_request, with_lone_query
 from videograph.tasks.cli.flags import build_parser
 from videograph.tasks.cli.luigi_settings import apply_defaults
 from videograph.tasks.errors import INTERRUPTED, INTERRUPTED_EXIT, USER_ERRORS, describe
@@ -20,6 +20,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     flags = vars(build_parser().parse_args(arguments))
     command = flags.pop("command")
     try:
+        flags = with_lone_query(flags) if command.task == "FindMoments" else flags
         values = task_values(options_of(*command.groups), flags)
         load_command_settings(values.pop("config", None))
         if command.task:

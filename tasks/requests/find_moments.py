@@ -16,10 +16,10 @@ from videograph.data.videos import video_names
 from videograph.pipeline.exports import stills
 from videograph.pipeline.exports.matches import Match
 from videograph.pipeline.exports.matches_page import MatchCard
-from videograph.pipeline.media.probe import check_readable
+from videograph.pipeline.media.probe import check_readable, recorded_at
 from videograph.pipeline.media.toolchain import check_toolchain
 from videograph.pipeline.options import VideoPath
-from videograph.pipeline.search import moments, ranking
+from videograph.pipeline.search import alike, moments, ranking
 from videograph.pipeline.search.clips import clean_query
 from videograph.pipeline.search.folder import CachedVideos, as_ranking
 from videograph.pipeline.search.spoken import hits as spoken
@@ -127,10 +127,19 @@ class FindMoments(Search):
             self.trim_cache_when_due()
 
     def _entry(self) -> Entry:
-        asked = [clean_query(self.query), self.finder, self.top, self.min_score]
+        asked = [self._sought, self.finder, self.top, self.min_score]
         inputs = self.key_of([*asked, list(self._usable().values())])
         key = make_key(moments.VERSION, spoken.VERSION, ranking.VERSION, inputs)
         return Entry(Path(self.cache), "matches", key)
+
+    @cached_property
+    def _sought(self) -> object:
+        """The query or the example, for a key."""
+        if not self.like:
+            return clean_query(self.query)
+        check_readable(self.example.path)
+        content = content_hash(self.example.path, Path(self.cache))
+        return [alike.VERSION, content, self.example.seconds]
 
     def _usable(self) -> dict[Path, _Video]:
         return {path: video for path, video in self._videos.items() if path not in self._failures}
@@ -159,9 +168,19 @@ class FindMoments(Search):
         place = Path(self.video)
         if not place.is_dir():
             check_readable(place)
-            return {place: self._stages_of(place)}
-        paths = [place / name for name in video_names(place, self.include, self.exclude)]
-        if not paths:
+            paths = [place]
+        elif not (paths := [place / n for n in video_names(place, self.include, self.exclude)]):
             remedy = "the path and the patterns" if self.include or self.exclude else "the path"
             raise InputError(f"there are no videos in {self.video!r}; check {remedy}")
+        if self.filters.has_dates and not (paths := list(filter(self._is_of_its_dates, paths))):
+            raise InputError(f"nothing in {self.video!r} was recorded then; check the dates")
         return {path: self._stages_of(path) for path in paths}
+
+    def _is_of_its_dates(self, path: Path) -> bool:
+        """Only its headers are read. One that cannot be read stays, so that it is reported."""
+        try:
+            return self.filters.passes_date(recorded_at(path), path.stat().st_mtime)
+        except MACHINE_FAULTS:
+            raise
+        except USER_ERRORS:
+            return True

@@ -4,6 +4,7 @@ each video. So each worker here is a process that stays, with one Luigi worker i
 
 import json
 import os
+import pkgutil
 import queue
 import subprocess
 import sys
@@ -12,15 +13,14 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
-from pathlib import Path
 from typing import Any
 
 from videograph.data.results.archive import VideoState, signature_of
 from videograph.models.runtime.cores import usable_cores
 from videograph.pipeline.media import process
+from videograph.tasks.requests.shared_job import JobResult, SharedJob
 from videograph.tasks.requests.sharing import SharingWorker
-from videograph.tasks.requests.summarize import Summarize
-from videograph.tasks.requests.video_job import Assignment, JobResult, VideoJob
+from videograph.tasks.running import fresh_tasks
 from videograph.tasks.signals import interrupt_only_once
 
 _DEATHS_THAT_BLAME_A_VIDEO = 2
@@ -39,25 +39,34 @@ OnFinish = Callable[[JobResult], None]
 class Orders:
     """All that a worker needs, in values that JSON can hold."""
 
-    options: dict[str, Any]  # of `Summarize`
+    request_class: str  # of a request whose `job(name, stamp)` gives a video's `SharedJob`
+    options: dict[str, Any]  # of that request
     folder: str
     stamps: dict[str, str]  # the videos to do, each with the stamp of its state at the start
-    scheduler_url: str
+    scheduler_url: str = ""
     slot: int = 0  # this worker's number, of `slots` on its machine
     slots: int = 1
 
+    @classmethod
+    def of(cls, request: Any, folder: str, stamps: dict[str, str]) -> "Orders":
+        kind = type(request)
+        return cls(f"{kind.__module__}:{kind.__name__}", request.param_kwargs, folder, stamps)
+
+    def request(self) -> Any:
+        with fresh_tasks():
+            return pkgutil.resolve_name(self.request_class)(**self.options)
+
 
 def work_here(orders: Orders, on_start: OnStart, on_finish: OnFinish) -> None:
-    request = Summarize(**orders.options)
+    request = orders.request()
 
-    def after(job: VideoJob) -> None:
+    def after(job: SharedJob) -> None:
         assert job.outcome
         on_finish(job.outcome)
         request.trim_cache_when_due()
 
     SharingWorker(orders.scheduler_url, on_start, after).work(
-        Assignment(request, Path(orders.folder, name), name, True, stamp)
-        for name, stamp in orders.stamps.items()
+        request.job(name, stamp) for name, stamp in orders.stamps.items()
     )
 
 
@@ -151,6 +160,5 @@ def _stop(children: "list[subprocess.Popen[bytes]]") -> None:
 
 def _blame(orders: Orders, name: str) -> JobResult:
     cause = "its worker was killed twice, perhaps for lack of memory; run again with --workers 1"
-    signature = signature_of(f"{orders.folder}/{name}")
-    state = Summarize(**orders.options).archive().record_failure(name, signature, cause, False)
-    return JobResult(state, [f"{name!r} failed: {cause}"])
+    job = orders.request().job(name, orders.stamps[name])
+    return job.failed(signature_of(str(job.path)), cause, is_lasting=False)

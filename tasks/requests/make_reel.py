@@ -30,10 +30,10 @@ from videograph.pipeline.reel import selection
 from videograph.tasks.errors import MACHINE_FAULTS, USER_ERRORS, describe
 from videograph.tasks.parameters import with_options
 from videograph.tasks.requests.base import FOLDER_PROGRESS
+from videograph.tasks.requests.folder_run import VideosFailedError
 from videograph.tasks.requests.make_cut import MakeCut
 from videograph.tasks.requests.reel_clips import ClipStages
 from videograph.tasks.requests.reel_work import ReelWork
-from videograph.tasks.requests.summarize_folder import VideosFailedError
 from videograph.tasks.requests.video_work import (
     correction_notice,
     edit_notices,

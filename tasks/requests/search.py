@@ -11,6 +11,7 @@ from videograph.data.cache.content import content_hash
 from videograph.data.cache.entries import make_key
 from videograph.data.errors import InputError
 from videograph.data.files import check_replaceable, check_writable, write_text
+from videograph.data.filters import Filters
 from videograph.data.records.search import PICTURE, SPEECH
 from videograph.data.results.folder import ResultFolder
 from videograph.data.results.receipt import Receipt
@@ -20,7 +21,10 @@ from videograph.models.sentences.encoder import sentence_encoder_on
 from videograph.pipeline.exports import matches, pages, video
 from videograph.pipeline.exports.matches import Match
 from videograph.pipeline.exports.matches_page import MatchCard, render_matches
+from videograph.pipeline.media.probe import check_readable
+from videograph.pipeline.media.toolchain import check_toolchain
 from videograph.pipeline.options import PatternOptions, Query, SearchOptions, SpeechOptions
+from videograph.pipeline.search.alike import Example, Likeness
 from videograph.pipeline.search.clips import clean_query
 from videograph.pipeline.search.ranking import Sight
 from videograph.pipeline.search.seen import Description
@@ -58,7 +62,11 @@ class Search(Request):
 
     def check(self) -> None:
         self.check_settings()
-        clean_query(self.query)
+        _ = self.filters
+        if self.like:
+            self._check_example()
+        else:
+            clean_query(self.query)
         if self.top < 1:
             raise InputError("--top is too small; give 1 or more")
         if (kind := getattr(self, "in")) not in ("", PICTURE, SPEECH):
@@ -75,14 +83,42 @@ class Search(Request):
 
     @property
     def listens(self) -> bool:
-        return getattr(self, "in") != PICTURE and not self.ignore_speech
+        return getattr(self, "in") != PICTURE and not (self.ignore_speech or self.like)
+
+    @property
+    def asked(self) -> str:
+        """What was asked for, to show beside the matches."""
+        return self.query or f"like {Path(self.like).name}"
+
+    @cached_property
+    def example(self) -> Example:
+        return Example.parse(self.like)
+
+    @cached_property
+    def filters(self) -> Filters:
+        return Filters.parse(self.include, self.exclude, self.since, self.until)
 
     @cached_property
     def finder(self) -> MomentCheckpoint:
         return choose_finder(self, self.checkpoint)
 
     def sight(self) -> Sight | None:
+        if self.like:
+            return self.likeness()
         return Description.of(self.query, self.finder, self.clip) if self.looks else None
+
+    def likeness(self) -> Likeness:
+        path, seconds = self.example.path, self.example.seconds
+        check_readable(path)
+        if seconds is None:
+            return Likeness.of_file(path, self.frame_encoder)
+        check_toolchain(needs_encoder=False)
+        content = content_hash(path, Path(self.cache))
+        frames = self.clone(SampleFrames, video=str(path), content=content)
+        build_here([frames])
+        return self.with_repairs(
+            lambda: Likeness.of_frame(frames.entry, seconds, self.frame_encoder), [frames]
+        )
 
     def spoken_query(self) -> SpokenQuery:
         """Loads the sentence encoder, so ask for it only if there is speech to search."""
@@ -97,9 +133,9 @@ class Search(Request):
     def outcome(self) -> str:
         clips = Path(self.clips) if self.clips else None
         if not self.json:
-            return matches.as_text(self.query, self.matches(), clips)
+            return matches.as_text(self.asked, self.matches(), clips)
         found, has_more = self.with_repairs(self.listed)
-        return json.dumps(matches.as_document(self.query, found, clips, has_more))
+        return json.dumps(matches.as_document(self.asked, found, clips, has_more))
 
     def has_its_files(self) -> bool:
         if not all(
@@ -128,10 +164,16 @@ class Search(Request):
             return {}
         found, has_more = self.listed()
         cards = list(map(self.card, found))
-        return render_matches(Path(self.page), self.query, cards, has_more, *self.page_context())
+        return render_matches(Path(self.page), self.asked, cards, has_more, *self.page_context())
+
+    def _check_example(self) -> None:
+        if self.query:
+            raise InputError("--like stands in for a query; give only one of them")
+        if not self.looks:
+            raise InputError("--like looks at the picture; leave out --in speech")
 
     def _stale_clips(self) -> list[Match]:
-        found, _ = self.listed()
+        found = [match for match in self.listed()[0] if not match.offline]
         keys = {match.clip_name: self._clip_key(match) for match in found}
         stale = self._clip_folder.stale_names(keys)
         return [match for match in found if match.clip_name in stale]

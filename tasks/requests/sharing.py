@@ -17,7 +17,7 @@ import luigi.rpc
 import luigi.scheduler
 import luigi.worker
 
-from videograph.tasks.requests.video_job import Assignment, JobError, JobResult, VideoJob
+from videograph.tasks.requests.shared_job import JobError, JobResult, SharedJob
 
 _GROUP_SIZE = 16  # videos added at a time; Luigi's scheduling is quadratic in those pending
 _POLL_SECONDS = {"luigid": 1.0, "local": 0.1}
@@ -42,7 +42,7 @@ def scheduler_url(running_task: luigi.Task) -> str:
 
 class SharingWorker:
     def __init__(
-        self, url: str, on_start: Callable[[str], None], on_finish: Callable[[VideoJob], None]
+        self, url: str, on_start: Callable[[str], None], on_finish: Callable[[SharedJob], None]
     ) -> None:
         """`on_finish` is called for each video, whichever worker did it."""
         self._url, self._on_start, self._on_finish = url, on_start, on_finish
@@ -52,16 +52,16 @@ class SharingWorker:
             else luigi.scheduler.Scheduler(record_task_history=False, stable_done_cooldown_secs=0)
         )
         self._worker = luigi.worker.Worker(self._scheduler, **_WORKER_SETTINGS)
-        self._open: list[VideoJob] = []
-        self._running: VideoJob | None = None
+        self._open: list[SharedJob] = []
+        self._running: SharedJob | None = None
         self._is_stopped = False
         self._callback_error: Exception | None = None
 
-    def work(self, assignments: Iterable[Assignment]) -> None:
-        waiting = iter(assignments)
+    def work(self, jobs: Iterable[SharedJob]) -> None:
+        waiting = iter(jobs)
         with self._worker, _job_errors_unlogged(), self._handing_back():
             while not self._is_stopped:
-                group = list(map(self._job, islice(waiting, _GROUP_SIZE)))
+                group = list(map(self._adopted, islice(waiting, _GROUP_SIZE)))
                 self._open += group
                 self._add_unfinished()
                 if not (group or self._open):
@@ -72,17 +72,16 @@ class SharingWorker:
         if self._callback_error:
             raise self._callback_error
 
-    def _job(self, assignment: Assignment) -> VideoJob:
-        job = VideoJob.of(assignment, uses_file_locks=not self._url)
-
+    def _adopted(self, job: SharedJob) -> SharedJob:
         def on_start(name: str) -> None:
             self._running = job
             self._on_start(name)
 
+        job.uses_file_locks = not self._url
         job.on_start, job.on_end = on_start, lambda: self._after(job)
         return job
 
-    def _after(self, job: VideoJob) -> None:
+    def _after(self, job: SharedJob) -> None:
         """Runs inside the job, where Luigi would take an error for the job's own."""
         self._running = None
         self._open.remove(job)
@@ -99,10 +98,8 @@ class SharingWorker:
 
     def _add_unfinished(self) -> None:
         """Adding a task again leaves it be if it is running, and makes it pending if it failed."""
-        archive = self._open[0].assignment.request.archive() if self._open else None
         for job in list(self._open):
-            assert archive
-            if state := job.assignment.finished_state(archive):
+            if state := job.finished_state():
                 job.outcome = JobResult(state, is_first_hand=False)
                 self._open.remove(job)
                 self._on_finish(job)

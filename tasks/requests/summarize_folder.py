@@ -6,33 +6,24 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
-import luigi
-
 from videograph.data.access import Readers
 from videograph.data.errors import InputError, SetupError
 from videograph.data.files import check_replaceable, write_text
 from videograph.data.locks import sweep
 from videograph.data.results import index
-from videograph.data.results.archive import DONE, FAILED, VideoState, signature_of
+from videograph.data.results.archive import DONE, FAILED, VideoState
 from videograph.data.results.index import Index
 from videograph.data.results.receipt import RECEIPT
 from videograph.data.videos import is_chosen, video_names
-from videograph.models.runtime.cores import usable_cores
 from videograph.pipeline.exports import pages
 from videograph.pipeline.exports.index_page import render_index
 from videograph.pipeline.options import FolderOptions, FolderPath
 from videograph.tasks.parameters import with_options
-from videograph.tasks.requests.base import FOLDER_PROGRESS
-from videograph.tasks.requests.folder_workers import Orders, work_here, work_in_children
-from videograph.tasks.requests.sharing import scheduler_url
+from videograph.tasks.requests.folder_run import FolderRun, VideosFailedError
+from videograph.tasks.requests.folder_workers import Orders
+from videograph.tasks.requests.shared_job import JobResult
 from videograph.tasks.requests.summarize import Summarize
-from videograph.tasks.requests.video_job import JobResult, has_corrections_of
-
-_DOMINANT_SHARE = 1 / 8  # of the bytes to be done, in one video
-
-
-class VideosFailedError(InputError):
-    """The run went to its end, and some videos have no results."""
+from videograph.tasks.requests.video_job import Assignment, VideoJob, has_corrections_of
 
 
 @with_options(FolderPath, FolderOptions)
@@ -67,7 +58,7 @@ class SummarizeFolder(Summarize):
         if self.stale:
             self.check_ffmpeg(self.asked_formats)
             sweep(Path(self.out))
-            machine_fault = self._do_stale_videos(self.results)
+            machine_fault = self._do_stale_videos()
         absent = self._write_index()
         self.has_partial_outcome = self.json
         if machine_fault:
@@ -155,56 +146,12 @@ class SummarizeFolder(Summarize):
             write_text(self.index_path, updated.as_text(), readers=readers)
         return absent
 
-    def _do_stale_videos(self, results: dict[str, JobResult]) -> str:
-        """Fills in the results. Gives the machine's fault, if one stopped the run."""
-        sizes = {name: _size(f"{self.folder}/{name}") for name in self.stale}
-        total_bytes, done_bytes = sum(sizes.values()), 0
-        current: list[str] = []
-        faults = [""]
+    def job(self, name: str, stamp: str) -> VideoJob:
+        return VideoJob.of(Assignment(self, Path(self.folder, name), name, True, stamp))
 
-        def on_start(name: str) -> None:
-            current.append(name)
-            now = ", ".join(map(repr, dict.fromkeys(current)))
-            line = f"{len(results)} of {len(sizes)} videos done, now {now}"
-            self.trigger_event(FOLDER_PROGRESS, self, line, done_bytes / total_bytes)
-            if self.set_status_message:
-                self.set_status_message(line)
-                self.set_progress_percentage(100 * done_bytes // total_bytes)
-
-        def on_finish(result: JobResult) -> None:
-            nonlocal done_bytes
-            name = result.state.name
-            if result.machine_fault:
-                faults.append(result.machine_fault)
-                return
-            done_bytes += 0 if name in results else sizes[name]
-            # Every worker reports every video. The one that did it knows the most.
-            if name not in results or result.is_first_hand:
-                results[name] = result
-            current[:] = [other for other in current if other != name]
-            for notice in result.notices:
-                self.say(notice)
-
-        options = {name: getattr(self, name) for name, _ in Summarize.get_params()}
+    def _do_stale_videos(self) -> str:
+        """Gives the machine's fault, if one stopped the run."""
         stamps = {name: state.stamp for name, state in self.stale.items()}
-        orders = Orders(options, self.folder, stamps, scheduler_url(self))
-        if (count := min(self._worker_count(list(sizes.values())), len(sizes))) == 1:
-            work_here(orders, on_start, on_finish)
-        else:
-            work_in_children(orders, count, on_start, on_finish)
-        return faults[-1]
-
-    def _worker_count(self, sizes: list[int]) -> int:
-        """Much of a short video's work uses one core, so by default two are done at once.
-
-        Not if one video is so large that it would still run, on half the cores, after the rest.
-        """
-        workers = int(luigi.interface.core().workers)
-        if self.processes or workers > 1 or self.backend.device != "cpu" or usable_cores() < 2:
-            return self.processes or workers
-        return 2 if max(sizes) < _DOMINANT_SHARE * sum(sizes) else 1
-
-
-def _size(video: str) -> int:
-    """In bytes, and at least 1."""
-    return int(signature_of(video).partition("-")[0] or 0) or 1
+        run = FolderRun(self, Orders.of(self, self.folder, stamps))
+        self.results = run.results
+        return run.work()

@@ -14,6 +14,7 @@ from videograph.pipeline.media.probe import check_readable
 from videograph.pipeline.options import VideoPath
 from videograph.tasks.parameters import with_options
 from videograph.tasks.requests.make_cut import MakeCut
+from videograph.tasks.requests.shared_job import SharedJob
 from videograph.tasks.requests.sharing import SharingWorker, scheduler_url
 from videograph.tasks.requests.video_job import Assignment, VideoJob
 from videograph.tasks.requests.video_work import VideoWork, lasting_notices
@@ -50,7 +51,7 @@ class SummarizeVideo(MakeCut):
         return self.dry_run or self._assignment.finished_state(self.archive()) is not None
 
     def finish(self) -> None:
-        def take_outcome(job: VideoJob) -> None:
+        def take_outcome(job: SharedJob) -> None:
             if job.error:
                 raise job.error
             assert job.outcome
@@ -59,7 +60,8 @@ class SummarizeVideo(MakeCut):
                 self.say(notice)
 
         sweep(Path(self.out))
-        SharingWorker(scheduler_url(self), lambda _: None, take_outcome).work([self._assignment])
+        worker = SharingWorker(scheduler_url(self), lambda _: None, take_outcome)
+        worker.work([VideoJob.of(self._assignment)])
 
     def work(self) -> VideoWork:
         return VideoWork(self, Path(self.video), self._assignment.name, for_index=False)

@@ -178,14 +178,14 @@ def test_the_index_keeps_what_a_run_did_not_look_at(folder, videos):
 def test_volumes_are_told_apart(folder, videos, shelf, monkeypatch, unplugged):
     """Mounting needs root, so the card's volume is a stand-in."""
     slot, card = videos / "deep", ["first"]
-    is_mount, volume_at = os.path.ismount, volumes._volume_at
+    is_mount, mount_at = os.path.ismount, volumes._mount_at
     monkeypatch.setattr(
         os.path, "ismount", lambda path: is_mount(path) or (card[0] and path == slot)
     )
     monkeypatch.setattr(
         volumes,
-        "_volume_at",
-        lambda at, *stat: (card[0], Path("/")) if at == slot else volume_at(at),
+        "_mount_at",
+        lambda at, *stat: volumes.Mount(card[0], at) if at == slot else mount_at(at),
     )
     shutil.copy("story.mp4", slot / "b.mp4")
     summarize()

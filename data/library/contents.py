@@ -1,0 +1,219 @@
+"""Reading the library, as it was at one moment."""
+
+import os
+import sqlite3
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from videograph.data.filters import Filters
+from videograph.data.library.database import LibraryError
+from videograph.data.library.files import (
+    SPOT_COLUMNS,
+    KnownFile,
+    Location,
+    Locator,
+    Spot,
+    known_files,
+)
+from videograph.data.library.packing import unpack
+from videograph.data.library.vectors import Block
+from videograph.data.records.library import Outline
+from videograph.data.records.passages import Passages
+from videograph.data.records.video import VideoInfo
+from videograph.data.volumes import Place
+
+
+@dataclass(frozen=True)
+class LibraryVideo:
+    content: str  # the hash of its bytes
+    places: list[Location]  # at least one; those that are online come first
+    duration_seconds: float
+    recorded_at: float  # in seconds since 1970; if the file does not say, when it was modified
+    has_speech: bool
+    info: VideoInfo
+    outline: Outline
+
+    @property
+    def path(self) -> Path | None:
+        """Where it can be opened now."""
+        return None if self.places[0].offline else self.places[0].path
+
+
+@dataclass(frozen=True)
+class FolderStatus:
+    """Of a path that was indexed. A copy counts in each folder that has one."""
+
+    location: Location
+    files: int  # that can be searched
+    seconds: float
+    video_bytes: int
+    library_bytes: int
+    awaiting_speech: int  # files that have not been listened to
+    failures: dict[Path, str]  # the cause for each file
+
+    def as_document(self) -> dict[str, Any]:
+        figures = {name: value for name, value in vars(self).items() if name != "location"}
+        failures = {str(path): cause for path, cause in self.failures.items()}
+        return self.location.as_document() | figures | {"failures": failures}
+
+
+class Contents:
+    """A video is named here by its row's id, which means nothing outside one library."""
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self.connection, self.locator = connection, Locator()
+        self._places: dict[int, list[Location]] = {}
+
+    def edition(self) -> tuple[str, int]:
+        """It is the same for as long as the contents are."""
+        return self.connection.execute("SELECT identity, edition FROM library").fetchone()
+
+    def check_encoder(self, kind: str, encoder: str) -> None:
+        """Vectors of two encoders cannot be compared."""
+        stored = self._value("SELECT identity FROM encoders WHERE kind = ?", kind)
+        if stored not in (None, encoder):
+            raise LibraryError(
+                f"the library was made with the encoder {stored}, and this version has {encoder}; "
+                "index into another --library, or use the version that made it"
+            )
+
+    def folder_at(self, place: Place) -> int | None:
+        query = "SELECT id FROM folders WHERE volume = ? AND path = ?"
+        return self._value(query, place.volume, os.fsencode(place.path))
+
+    def id_of(self, content: str) -> int | None:
+        return self._value("SELECT id FROM videos WHERE content = ?", content)
+
+    def content_of(self, video: int) -> str:
+        return self._value("SELECT content FROM videos WHERE id = ?", video)
+
+    def has_pictures(self, content: str, recipe: str) -> bool:
+        return self._value("SELECT picture_recipe FROM videos WHERE content = ?", content) == recipe
+
+    def has_any_speech(self) -> bool:
+        return self._value("SELECT EXISTS (SELECT 1 FROM passages)") == 1
+
+    def has_file_of_size(self, size: int) -> bool:
+        return self._value("SELECT 1 FROM files WHERE size = ?", size) is not None
+
+    def file_at(self, place: Place) -> KnownFile | None:
+        condition = "volume = ? AND path = ? AND missing_since IS NULL"
+        found = known_files(self.connection, condition, (place.volume, os.fsencode(place.path)))
+        return found[0] if found else None
+
+    def files_of(self, video: int) -> list[KnownFile]:
+        return known_files(self.connection, "video = ? AND missing_since IS NULL", (video,))
+
+    def places(self, video: int) -> list[Location]:
+        """Empty if each of its files has been deleted."""
+        if video not in self._places:
+            self._places[video] = self.locator.locations(self.files_of(video))
+        return self._places[video]
+
+    def chosen(self, filters: Filters) -> list[int]:
+        """The videos of which some file passes the filters, in the order of their paths."""
+        rows = self.connection.execute(
+            "SELECT video, files.last_path, folders.last_path, files.drive, recorded_at,"
+            " modified_ns FROM files JOIN folders ON folders.id = folder"
+            " JOIN videos ON videos.id = video"
+            " WHERE missing_since IS NULL ORDER BY files.last_path"
+        )
+        has_patterns = filters.include or filters.exclude
+        passing = (
+            video
+            for video, path, folder, drive, recorded_at, modified_ns in rows
+            if filters.passes_date(recorded_at, modified_ns / 1e9)
+            and (not has_patterns or filters.passes_path(*_spellings(path, folder, drive)))
+        )
+        return list(dict.fromkeys(passing))
+
+    def video(self, video: int) -> LibraryVideo | None:
+        if not (places := self.places(video)):
+            return None
+        content, seconds, recorded_at, speech_bytes, headers = self.connection.execute(
+            "SELECT content, duration_seconds, recorded_at, speech_bytes, headers"
+            " FROM videos JOIN outlines ON video = id WHERE id = ?",
+            (video,),
+        ).fetchone()
+        modified_at = min(file.stamp.modified_ns for file in self.files_of(video)) / 1e9
+        records = unpack(headers, VideoInfo), self.outline(video)
+        return LibraryVideo(
+            content, places, seconds, recorded_at or modified_at, speech_bytes > 0, *records
+        )
+
+    def outline(self, video: int) -> Outline:
+        return unpack(self._value("SELECT record FROM outlines WHERE video = ?", video), Outline)
+
+    def block(self, video: int, number: int) -> Block:
+        query = "SELECT block FROM vectors WHERE video = ? AND number = ?"
+        return Block.from_bytes(self._value(query, video, number))
+
+    def vectors(self, video: int) -> np.ndarray:
+        """One for each second."""
+        query = "SELECT block FROM vectors WHERE video = ? ORDER BY number"
+        blocks = self.connection.execute(query, (video,))
+        return np.concatenate([Block.from_bytes(block).vectors() for (block,) in blocks])
+
+    def passages(self, video: int) -> Passages:
+        """Only a video with speech has any."""
+        return unpack(self._value("SELECT record FROM passages WHERE video = ?", video), Passages)
+
+    def videos_with_terms(self, terms: Sequence[str], phrases: Sequence[str]) -> list[int]:
+        """Those that have all the phrases or, if there are none, any term. Best first, by BM25."""
+        quoted_terms, quoted_phrases = (list(map(_as_string, group)) for group in (terms, phrases))
+        any_of = f"({' OR '.join(quoted_terms + quoted_phrases)})"
+        if not (terms or phrases):
+            return []
+        query = "SELECT rowid FROM terms WHERE terms MATCH ? ORDER BY rank"
+        rows = self.connection.execute(query, (" AND ".join([*quoted_phrases, any_of]),))
+        return [video for (video,) in rows]
+
+    def still(self, video: int, seconds: float) -> bytes:
+        """A WebP file of a frame that looks like the one at that time, and is near it."""
+        numbers = self.outline(video).still_of_second
+        number = numbers[int(min(max(0, seconds), len(numbers) - 1))]
+        return self._value("SELECT webp FROM stills WHERE video = ? AND number = ?", video, number)
+
+    def folders(self) -> list[FolderStatus]:
+        rows = self.connection.execute(
+            f"SELECT id, {SPOT_COLUMNS} FROM folders WHERE id IN"
+            " (SELECT folder FROM files WHERE missing_since IS NULL) ORDER BY last_path"
+        )
+        return [self._status(folder, Spot.from_columns(*spot)) for folder, *spot in rows.fetchall()]
+
+    def _status(self, folder: int, spot: Spot) -> FolderStatus:
+        is_listed = "folder = ? AND missing_since IS NULL"
+        files, seconds, *counts = self.connection.execute(
+            "SELECT count(*), total(duration_seconds), total(size),"
+            " total(picture_bytes + speech_bytes), total(speech_recipe = '')"
+            f" FROM files JOIN videos ON videos.id = video WHERE {is_listed}",
+            (folder,),
+        ).fetchone()
+        failures = {
+            location.path: file.failure
+            for file in known_files(self.connection, f"{is_listed} AND failure != ''", (folder,))
+            if (location := self.locator.locate(file))
+        }
+        video_bytes, library_bytes, awaiting_speech = map(int, counts)
+        location = self.locator.locate_folder(spot)
+        return FolderStatus(
+            location, files, seconds, video_bytes, library_bytes, awaiting_speech, failures
+        )
+
+    def _value(self, query: str, *values: object) -> Any:
+        row = self.connection.execute(query, values).fetchone()
+        return row and row[0]
+
+
+def _as_string(text: str) -> str:
+    """For FTS5, which reads no operator between quotes."""
+    return '"' + text.replace('"', '""').replace("\0", " ") + '"'
+
+
+def _spellings(path: bytes, folder: bytes, drive: bytes) -> list[str]:
+    """The whole path, the path from the folder that was indexed, and the drive's name."""
+    return list(map(os.fsdecode, (path, path.removeprefix(folder + b"/"), drive)))

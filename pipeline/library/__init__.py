@@ -1,0 +1,1 @@
+"""Filling the library, and searching it."""

@@ -1,0 +1,82 @@
+"""The library as a collection to search: its shortlists, for the picture and for speech."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice, zip_longest
+
+import numpy as np
+
+from videograph.data.filters import Filters
+from videograph.data.library.contents import Contents
+from videograph.data.library.store import Library
+from videograph.data.records.passages import Passages
+from videograph.data.records.search import PICTURE, SPEECH
+from videograph.pipeline.search.clips import Clips
+from videograph.pipeline.search.spoken.hits import SpokenQuery
+
+_BLOCKS_READ_A_VIDEO = 8  # for each video that is asked for, so many blocks check the sketches
+_MOST_BLOCKS_OF_ONE = 4  # of them may be from one video
+
+
+class LibraryCollection:
+    """The videos that pass some filters, and have not been deleted from a mounted drive."""
+
+    def __init__(self, library: Library, contents: Contents, filters: Filters) -> None:
+        self._library, self._contents = library, contents
+        self._chosen = library.chosen(contents, filters)
+
+    def pictured(self, direction: np.ndarray, count: int) -> Sequence[int]:
+        """The sketches guess at the best blocks, and the vectors in those decide."""
+        direction = direction.astype(np.float32)
+        blocks = self._guessed_blocks(PICTURE, direction)
+        best: dict[int, float] = {}
+        found: list[int] = []
+        while batch := list(islice(blocks, _BLOCKS_READ_A_VIDEO * count)):
+            for video, number in batch:
+                product = self._contents.block(video, number).furthest(direction)
+                best[video] = max(product, best.get(video, -np.inf))
+            found = self._present(sorted(best, key=lambda video: -best[video]), count)
+            if len(found) == count:
+                break
+        return found
+
+    def spoken(self, query: SpokenQuery, count: int) -> Sequence[int]:
+        """Takes turns between the videos that have its words, and those that have its meaning."""
+        by_words = self._contents.videos_with_terms(query.terms, query.phrases)
+        by_meaning = (video for video, _ in self._guessed_blocks(SPEECH, query.vector))
+        allowed = set(self._chosen)
+        if query.phrases:
+            allowed &= set(by_words)
+        in_turns = chain.from_iterable(zip_longest(by_words, by_meaning))
+        return self._present((video for video in in_turns if video in allowed), count)
+
+    def clips(self, key: int) -> Clips:
+        return clips_in(self._contents, key)
+
+    def passages(self, key: int) -> Passages:
+        return self._contents.passages(key)
+
+    def _guessed_blocks(self, kind: str, direction: np.ndarray) -> Iterator[tuple[int, int]]:
+        """The video and the number of each block, best first."""
+        guesses = self._library.sketches[kind].guess(self._contents.connection, direction)
+        order = np.argsort(-guesses.products)
+        taken: Counter[int] = Counter()
+        for index in order[np.isin(guesses.videos[order], self._chosen)]:
+            taken[video := int(guesses.videos[index])] += 1
+            if taken[video] <= _MOST_BLOCKS_OF_ONE:
+                yield video, int(guesses.numbers[index])
+
+    def _present(self, videos: Iterable[int], count: int) -> list[int]:
+        """The first ones that still have a place. Only their files are looked for."""
+        found: dict[int, None] = {}
+        for video in videos:
+            if self._contents.places(video):
+                found[video] = None
+            if len(found) == count:
+                break
+        return list(found)
+
+
+def clips_in(contents: Contents, video: int) -> Clips:
+    outline = contents.outline(video)
+    return Clips(contents.vectors(video), 1.0, outline.duration_seconds, outline.cut_seconds)

@@ -1,0 +1,117 @@
+"""Looking for the shots that look like a picture."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from videograph.data.cache.entries import Entry
+from videograph.data.cache.pictures import read_pictures
+from videograph.data.errors import InputError
+from videograph.data.records.search import Hit
+from videograph.data.records.video import Timeline, sample_times
+from videograph.data.times import format_time, parse_time
+from videograph.models.embedding.specs import ENCODER
+from videograph.models.runtime.encoder import Encoder
+from videograph.pipeline.search.clips import Clips
+
+VERSION = 1
+# These are distances (1 - cosine), in units of the encoder's usual one within a video.
+_DISTANCE_AT_THRESHOLD = 1.0  # scores 0.5
+_DISTANCE_A_LOGIT = 0.2
+_GROWTH_DISTANCE = 0.4  # a hit takes in the seconds around it that are no further off than this
+_MOST_HITS = 100  # in one video
+
+
+@dataclass(frozen=True)
+class Example:
+    """What --like names: a picture, or a video and a time."""
+
+    path: Path
+    seconds: float | None
+
+    @classmethod
+    def parse(cls, text: str) -> "Example":
+        video, _, time = text.rpartition("@")
+        if not video or Path(text).exists() or (seconds := parse_time(time)) is None:
+            return cls(Path(text), None)
+        return cls(Path(video), seconds)
+
+
+@dataclass(frozen=True)
+class Likeness:
+    direction: np.ndarray  # the example's unit vector
+
+    @classmethod
+    def of_file(cls, path: Path, encoder: Encoder) -> "Likeness":
+        """Like a frame, the picture is laid on black and squashed to a square."""
+        try:
+            with Image.open(path) as stored:
+                picture = ImageOps.exif_transpose(stored).convert("RGBA")
+        except (UnidentifiedImageError, Image.DecompressionBombError):
+            raise InputError(
+                f"--like cannot read {str(path)!r} as a picture; give a JPEG or PNG, "
+                "or a video and a time, such as clip.mp4@1:05"
+            ) from None
+        opaque = Image.alpha_composite(Image.new("RGBA", picture.size, "black"), picture)
+        square = opaque.convert("RGB").resize((encoder.side,) * 2, Image.Resampling.BICUBIC)
+        return cls._of_pixels(np.asarray(square), encoder)
+
+    @classmethod
+    def of_frame(cls, frames: Entry, seconds: float, encoder: Encoder) -> "Likeness":
+        """Of a video that has been sampled."""
+        timeline = frames.load(Timeline)
+        times = sample_times(timeline.sample_count)
+        sample = _nearest(times, seconds, timeline.cut_seconds, timeline.duration_seconds)
+        (pixels,) = read_pictures(frames, np.array([sample]), encoder.side)
+        return cls._of_pixels(pixels, encoder)
+
+    @classmethod
+    def of_moment(cls, video: Clips, seconds: float) -> "Likeness":
+        """Of a video that has been embedded."""
+        clip = _nearest(_glance_times(video), seconds, video.cut_seconds, video.duration_seconds)
+        return cls(video.features[clip].astype(np.float32))
+
+    @classmethod
+    def _of_pixels(cls, pixels: np.ndarray, encoder: Encoder) -> "Likeness":
+        return cls(encoder.encode(pixels[None])["rows"][0].astype(np.float32))
+
+    def seen_in(self, video: Clips) -> list[Hit]:
+        """At most one hit for each shot: its likest second, and those around it that are near."""
+        cosines = video.features.astype(np.float32, copy=False) @ self.direction
+        distances = (1 - cosines) / ENCODER.scale.distance
+        times = _glance_times(video)
+        edges = np.r_[0, video.cut_seconds, video.duration_seconds]
+        shots, firsts = np.unique(video.cut_seconds.searchsorted(times, "right"), return_index=True)
+        stops = np.r_[firsts[1:], len(times)]
+        hits = []
+        for index in np.argsort(np.minimum.reduceat(distances, firsts))[:_MOST_HITS]:
+            first, stop, shot = firsts[index], stops[index], shots[index]
+            best = first + distances[first:stop].argmin()
+            far = first + np.flatnonzero(distances[first:stop] > distances[best] + _GROWTH_DISTANCE)
+            before, after = far[far < best], far[far > best]
+            start = (before[-1] + 1) * video.clip_seconds if len(before) else edges[shot]
+            end = after[0] * video.clip_seconds if len(after) else edges[shot + 1]
+            logit = (_DISTANCE_AT_THRESHOLD - distances[best]) / _DISTANCE_A_LOGIT
+            score = 1 / (1 + np.exp(-float(logit)))
+            hits.append(Hit(float(start), float(end), float(score), float(times[best])))
+        return hits
+
+
+def _nearest(times: np.ndarray, seconds: float, cuts: np.ndarray, duration_seconds: float) -> int:
+    """The index of the nearest time, in the same shot if one is within a second."""
+    if not 0 <= seconds <= duration_seconds:
+        raise InputError(
+            f"--like asks for {format_time(seconds)}, and the video ends at "
+            f"{format_time(duration_seconds)}; give an earlier time"
+        )
+    is_other_shot = cuts.searchsorted(times, "right") != cuts.searchsorted(seconds, "right")
+    return int((np.abs(times - seconds) + is_other_shot).argmin())
+
+
+def _glance_times(video: Clips) -> np.ndarray:
+    """The middle of each clip or, if the last is too short to have one, its start."""
+    starts = np.arange(len(video)) * video.clip_seconds
+    middles = starts + video.clip_seconds / 2
+    return np.where(middles < video.duration_seconds, middles, starts)
