@@ -39,18 +39,25 @@ LONGEST_SPAN_SECONDS = 60.0
 _SHORT_SIDE_PIXELS = 540
 _LEAST_FRAME_RATE, _MOST_FRAME_RATE = 10, 60
 _SAMPLE_RATE = 48_000
-_FRAGMENT_MICROSECONDS = 200_000  # the browser can show a fragment as soon as it has come
-_FRAGMENTED = {"f": "mp4", "movflags": "empty_moov+default_base_moof", "map_metadata": -1}
+_FRAGMENTED = {
+    "f": "mp4",
+    "movflags": "empty_moov+default_base_moof",
+    "frag_duration": 200_000,  # in microseconds; a browser can show each fragment as it comes
+    "map_metadata": -1,
+    "map_chapters": -1,
+}
 _FRAGMENT_MARK = b"moof"  # the box that opens each fragment
 _READ_BYTES = 1 << 14
 _FRAME_SLACK = 0.1  # a time this near to the next frame, as a share of a frame, means that frame
 # How long before a span FFmpeg is asked to seek. If it lands too late, the next is tried.
-_LEADS_SECONDS = (0.0, 2.0, 20.0, math.inf)
+_LEADS_SECONDS = (0.0, 2.0, 20.0)
 # What every current browser plays: for each container, its type, and picture and sound codecs.
 _BROWSER_FORMATS = {
     "mov": ("video/mp4", {"h264"}, {"aac", "mp3"}),
     "matroska": ("video/webm", {"vp8", "vp9"}, {"opus", "vorbis"}),
 }
+
+Emit = Callable[[bytes], None]
 
 
 @dataclass(frozen=True)
@@ -68,8 +75,8 @@ class Playable:
         origin_seconds: float,
         joins: Sequence[Sequence[float]],
     ) -> "Playable":
-        unknown = [np.zeros(0)] * 5
-        clock = Timeline(duration_seconds, origin_seconds, *unknown, joins=joins)  # type: ignore[arg-type,misc]
+        none = np.zeros(0)
+        clock = Timeline(duration_seconds, origin_seconds, none, none, none, none, none, "", joins)
         return cls(source, info, clock)
 
     @cached_property
@@ -116,27 +123,23 @@ class Playable:
         return Piece("", self._excerpt, stretch, stop - first, self.picture)
 
 
-def convert_picture(piece: Piece, emit: Callable[[bytes], None], cancel: threading.Event) -> None:
+def convert_picture(piece: Piece, emit: Emit, cancel: threading.Event) -> None:
     """Emits the stream as it is made. Its first frame is at zero."""
-    source, stretch = piece.excerpt.source, piece.stretch
-    with tempfile.TemporaryDirectory() as scratch:
-        write_filter_files([piece.excerpt.info], Path(scratch))
-        for lead in _LEADS_SECONDS:
-            seconds = stretch.start_seconds - lead
-            is_from_start = seconds <= stretch.segment_start_seconds
-            stamp = None if is_from_start else stretch.stamp_at(seconds + STAMP_SLACK_SECONDS)
-            command = process.ffmpeg_command([_picture_output(piece, stamp)])
-            try:
-                if _emit_fragments(command, f"play {str(source)!r}", Path(scratch), emit, cancel):
-                    return
-            except _NoFramesError:
-                pass
-            if is_from_start:
-                break
-    raise UnreadableError(f"{str(source)!r} has no picture there; check that the video plays")
+    picture = piece.picture
+    options = h264_options(picture.width, picture.height, float(picture.rate))
+    options |= {"g": round(picture.rate), "r": str(picture.rate)}  # a keyframe a second, for seeks
+    if options["vcodec"] == "libx264":
+        options["tune"] = "zerolatency"
+    _emit_frames(piece, options | _FRAGMENTED, _FRAGMENT_MARK, emit, cancel)
 
 
-def convert_sound(piece: Piece, emit: Callable[[bytes], None], cancel: threading.Event) -> None:
+def convert_frame(piece: Piece, emit: Emit, cancel: threading.Event) -> None:
+    """Emits the first frame, as an uncompressed BMP."""
+    options = {"f": "image2pipe", "vcodec": "bmp", "pix_fmt": "bgr24", "vframes": 1}
+    _emit_frames(piece, options, b"BM", emit, cancel)
+
+
+def convert_sound(piece: Piece, emit: Emit, cancel: threading.Event) -> None:
     """The same tracks as an export mixes, for exactly the piece's time."""
     excerpt, stretch = piece.excerpt, piece.stretch
     span = stretch.start_seconds, round(piece.seconds * _SAMPLE_RATE)
@@ -148,52 +151,51 @@ def convert_sound(piece: Piece, emit: Callable[[bytes], None], cancel: threading
         raw = ffmpeg.input(samples.name, f="f32le", ar=_SAMPLE_RATE, ac=mix.channels)
         # Before FFmpeg 6, FLAC in MP4 counts as experimental.
         codec = {"acodec": "flac", "sample_fmt": "s16", "compression_level": 0, "strict": -2}
-        output = raw.output("pipe:", frag_duration=_FRAGMENT_MICROSECONDS, **_FRAGMENTED, **codec)
+        output = raw.output("pipe:", **_FRAGMENTED, **codec)
         task = f"play the sound of {str(excerpt.source)!r}"
-        _emit_fragments(process.ffmpeg_command([output]), task, Path(scratch), emit, cancel)
+        with process.running(
+            process.ffmpeg_command([output]), task, Path(scratch), cancel=cancel
+        ) as running:
+            emit(running.read())
 
 
-class _NoFramesError(UnreadableError):
-    """FFmpeg failed before its first frame, as it may after a seek that went wrong."""
+def _emit_frames(
+    piece: Piece, options: dict[str, Any], mark: bytes, emit: Emit, cancel: threading.Event
+) -> None:
+    """Output is held back until `mark` shows that it has a frame, so that a seek can be retried."""
+    source, info, stretch = piece.excerpt.source, piece.excerpt.info, piece.stretch
+    with tempfile.TemporaryDirectory() as scratch:
+        write_filter_files([info], Path(scratch))
+        for stamp in _seek_stamps(stretch):
+            stream = open_picture(source, info, stretch.segment, stamp)
+            stream = corrected(_frames_on_screen(stream, piece, stamp is not None), piece)
+            command = process.ffmpeg_command([stream.output("pipe:", **options)])
+            task, held, has_begun = f"play {str(source)!r}", b"", False
+            try:
+                with process.running(command, task, Path(scratch), cancel=cancel) as running:
+                    while block := running.read(_READ_BYTES):
+                        held += block
+                        if has_begun := has_begun or mark in held:
+                            emit(held)
+                            held = b""
+            except UnreadableError:
+                if has_begun or stamp is None:
+                    raise
+            if has_begun:
+                return
+    raise UnreadableError(f"{str(source)!r} has no picture there; check that the video plays")
 
 
-def _emit_fragments(
-    command: list[str],
-    task: str,
-    folder: Path,
-    emit: Callable[[bytes], None],
-    cancel: threading.Event,
-) -> bool:
-    """Whether there were any. A header alone is not emitted, so that another try can follow."""
-    held, has_begun = b"", False
-    try:
-        with process.running(command, task, folder, cancel=cancel) as running:
-            while block := running.read(_READ_BYTES):
-                held += block
-                if has_begun := has_begun or _FRAGMENT_MARK in held:
-                    emit(held)
-                    held = b""
-    except UnreadableError as error:
-        raise error if has_begun else _NoFramesError(error) from None
-    return has_begun
-
-
-def _picture_output(piece: Piece, stamp: float | None) -> Any:
-    info, picture = piece.excerpt.info, piece.picture
-    stream = open_picture(piece.excerpt.source, info, piece.stretch.segment, stamp)
-    stream = corrected(_frames_on_screen(stream, piece, must_reach_start=stamp is not None), piece)
-    codec = h264_options(picture.width, picture.height, float(picture.rate))
-    codec |= {"g": round(picture.rate), "r": str(picture.rate)}  # a keyframe a second, for seeking
-    if codec["vcodec"] == "libx264":
-        codec["tune"] = "zerolatency"
-    options = {"frag_duration": _FRAGMENT_MICROSECONDS, "map_chapters": -1, **_FRAGMENTED}
-    return stream.output("pipe:", **options, **codec)
+def _seek_stamps(stretch: Stretch) -> list[float | None]:
+    """Where to seek to, each earlier than the last. None reads the segment from its start."""
+    times = (stretch.start_seconds - lead for lead in _LEADS_SECONDS)
+    inside = (seconds for seconds in times if seconds > stretch.segment_start_seconds)
+    return [*(stretch.stamp_at(seconds + STAMP_SLACK_SECONDS) for seconds in inside), None]
 
 
 def _frames_on_screen(stream: Any, piece: Piece, must_reach_start: bool) -> Any:
     """The frame that shows at each tick of the piece. None at all if the seek landed too late."""
-    stretch: Stretch = piece.stretch
-    rate = piece.picture.rate
+    stretch, rate = piece.stretch, piece.picture.rate
     stream = stream.filter("settb", "AVTB").setpts(stretch.pts_from_start(piece.excerpt.info))
     if must_reach_start:  # otherwise every frame is put past the end, which stops FFmpeg at once
         is_late = f"gt(STARTT,{float(1 / rate / 2):.6f})"

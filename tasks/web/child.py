@@ -7,6 +7,7 @@ import sys
 import threading
 import time
 import traceback
+from contextlib import suppress
 from importlib import import_module
 from typing import IO, Any
 
@@ -35,32 +36,42 @@ class _Reports:
         """The page clears itself."""
 
 
-def _stop_when_orders_end(orders: int) -> None:
+def _stop_when_orders_end(ended: threading.Event) -> None:
     """The server closes our input to cancel, and the system closes it if the server dies."""
-    while os.read(orders, 1):
+    while os.read(sys.stdin.fileno(), 1):
         pass
+    ended.set()
     os.kill(os.getpid(), signal.SIGTERM)
     time.sleep(GRACE_SECONDS)
-    os.killpg(0, signal.SIGKILL)
+    _kill_our_group()
 
 
-def main() -> None:
-    orders = json.loads(sys.stdin.readline())
-    reports = _Reports(os.fdopen(os.dup(sys.stdout.fileno()), "w"))
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # so that a stray print is no report
-    interrupt_only_once()
-    threading.Thread(target=_stop_when_orders_end, args=[sys.stdin.fileno()], daemon=True).start()
+def _kill_our_group() -> None:
+    os.killpg(os.getpid(), signal.SIGKILL)
+
+
+def _work(orders: dict[str, Any], reports: _Reports) -> None:
     chosen_display.set(reports)
     command_settings.update(orders["settings"])
     try:
         function = getattr(import_module(orders["module"]), orders["name"])
         reports.send(result=function(**orders["arguments"]))
-    except (KeyboardInterrupt, BrokenPipeError):
-        pass
     except Exception as error:
         if not isinstance(error, USER_ERRORS):
             traceback.print_exc()
         reports.send(error=describe(error))
+
+
+def main() -> None:
+    orders, orders_ended = json.loads(sys.stdin.readline()), threading.Event()
+    reports = _Reports(os.fdopen(os.dup(sys.stdout.fileno()), "w"))
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # so that a stray print is no report
+    interrupt_only_once()
+    with suppress(KeyboardInterrupt, BrokenPipeError):
+        threading.Thread(target=_stop_when_orders_end, args=[orders_ended], daemon=True).start()
+        _work(orders, reports)
+    if orders_ended.is_set():  # no server may be left to end what the work started
+        _kill_our_group()
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from videograph.tasks.errors import USER_ERRORS
 from videograph.tasks.web.errors import NotFoundError
 from videograph.tasks.web.routing import Call, error_response, route
 
-Converter = Callable[[Piece, Callable[[bytes], None], threading.Event], None]
+Converter = Callable[[Piece, preview.Emit, threading.Event], None]
 
 
 def describe_playback(call: Call) -> Any:
@@ -33,14 +33,20 @@ def send_file(call: Call) -> Response:
 
 
 def send_picture(call: Call) -> Response:
-    return _Conversion(preview.convert_picture, _piece(call))
+    return _Conversion(preview.convert_picture, _piece(call), "video/mp4")
+
+
+def send_frame(call: Call) -> Response:
+    """Sharper than the library's still, and of exactly that time."""
+    piece = call.site.videos.playable(call.path["id"]).piece(call.number("at"), call.number("at"))
+    return _Conversion(preview.convert_frame, piece, "image/bmp")
 
 
 def send_sound(call: Call) -> Response:
     piece = _piece(call)
     if not piece.excerpt.info.sound:
         raise NotFoundError("that video has no sound; reload the page")
-    return _Conversion(preview.convert_sound, piece)
+    return _Conversion(preview.convert_sound, piece, "audio/mp4")
 
 
 def _piece(call: Call) -> Piece:
@@ -54,8 +60,8 @@ class _Conversion(Response):
     One thread runs it from start to end, since on Linux FFmpeg dies with the thread that began it.
     """
 
-    def __init__(self, convert: Converter, piece: Piece) -> None:
-        self._convert, self._piece = convert, piece
+    def __init__(self, convert: Converter, piece: Piece, media_type: str) -> None:
+        self._convert, self._piece, self._type = convert, piece, media_type
         self._has_begun = False
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -90,13 +96,14 @@ class _Conversion(Response):
 
     def _opening(self) -> Message:
         start = f"{self._piece.stretch.start_seconds:.6f}".encode()
-        headers = [(b"content-type", b"video/mp4"), (b"start-seconds", start)]
+        headers = [(b"content-type", self._type.encode()), (b"start-seconds", start)]
         return {"type": "http.response.start", "status": 200, "headers": headers}
 
 
 ROUTES = [
     route("GET", "/api/videos/{id}/playback", describe_playback),
     route("GET", "/api/videos/{id}/file", send_file),
+    route("GET", "/api/videos/{id}/frame", send_frame),
     route("GET", "/api/videos/{id}/picture", send_picture),
     route("GET", "/api/videos/{id}/sound", send_sound),
 ]

@@ -4,10 +4,12 @@ import json
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
+from anyio import from_thread
 from starlette.concurrency import run_in_threadpool
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Route
 
@@ -15,6 +17,8 @@ from videograph.data.errors import InputError
 from videograph.tasks.errors import USER_ERRORS, describe
 from videograph.tasks.web.errors import Refusal
 from videograph.tasks.web.site import Site
+
+KEEP_IN_BROWSER = {"Cache-Control": "private, max-age=3600"}  # any other answer is never stored
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,7 @@ class Call:
     path: Mapping[str, Any]  # the route's {parts}
     query: Mapping[str, str]
     body: dict[str, Any]  # the JSON object that was sent, if any
+    is_abandoned: Callable[[], bool]  # whether the page has stopped waiting for the answer
 
     def number(self, name: str, default: float | None = None) -> float:
         """A finite number, 0 or more, from the query. With no default, it must be there."""
@@ -45,8 +50,12 @@ def route(method: str, path: str, handler: Callable[[Call], Any]) -> Route:
     async def endpoint(request: Request) -> Response:
         try:
             body = _json_object(await request.body())
-            call = Call(request.app.state.site, request.path_params, request.query_params, body)
+            given = request.path_params, request.query_params, body
+            is_abandoned = partial(from_thread.run, request.is_disconnected)
+            call = Call(request.app.state.site, *given, is_abandoned)
             result = await run_in_threadpool(handler, call)
+        except ClientDisconnect:
+            return Response(status_code=400)  # which nobody reads
         except USER_ERRORS as error:
             return error_response(error)
         return result if isinstance(result, Response) else json_response(result)
@@ -67,7 +76,7 @@ def error_response(error: BaseException) -> Response:
 def _json_object(content: bytes) -> dict[str, Any]:
     try:
         body = json.loads(content or b"{}")
-    except ValueError:
+    except (ValueError, RecursionError):
         body = None
     if not isinstance(body, dict):
         raise InputError("the request is not a JSON object; reload the page")

@@ -11,7 +11,7 @@ import uvicorn
 from starlette.applications import Starlette
 
 from videograph.data.errors import InputError
-from videograph.tasks.web import assets, editing, job_routes, playing, searching
+from videograph.tasks.web import assets, editing, indexing, job_routes, playing, searching
 from videograph.tasks.web.guard import HOST, Guard
 from videograph.tasks.web.site import Site
 
@@ -22,7 +22,7 @@ class Server(uvicorn.Server):
     """`run` serves until Ctrl-C, SIGTERM or `should_exit`."""
 
     def __init__(self, site: Site, listener: socket.socket) -> None:
-        parts = assets, job_routes, playing, searching, editing
+        parts = assets, indexing, job_routes, playing, searching, editing
         app = Starlette(routes=[route for part in parts for route in part.ROUTES])
         app.state.site = self.site = site
         self.guard = Guard(app, listener.getsockname()[1])

@@ -1,36 +1,35 @@
-"""From a video's id, which is the hash of its content, to its file."""
+"""From a video's id, which is the hash of its content, to its file. Only the library is asked."""
 
-from functools import cached_property, lru_cache
 from pathlib import Path
 
-from videograph.data.cache.content import content_hash
-from videograph.data.videos import find_videos
-from videograph.pipeline.media.probe import probe
+from videograph.data.library.contents import LibraryVideo
+from videograph.data.library.store import Library
 from videograph.pipeline.preview import Playable
-from videograph.tasks.web.errors import NotFoundError
+from videograph.tasks.web.errors import ConflictError, NotFoundError
+
+UNKNOWN = "that video is not in the library, or was moved or deleted; index its folder again"
 
 
 class Videos:
-    def __init__(self, path: Path | None, cache: Path) -> None:
-        self._path, self._cache = path, cache
-        self.playable = lru_cache(self._playable)
+    def __init__(self, library: Library) -> None:
+        self.library = library
 
-    @cached_property
-    def paths(self) -> dict[str, Path]:
-        if self._path is None:
-            return {}
-        found = find_videos(self._path) if self._path.is_dir() else [self._path]
-        return {content_hash(path, self._cache): path for path in found}
+    def get(self, video_id: str) -> LibraryVideo:
+        if video := self.library.video(video_id):
+            return video
+        raise NotFoundError(UNKNOWN)
 
     def path(self, video_id: str) -> Path:
-        if video_id not in self.paths:
-            raise NotFoundError("that video is not in the library; search again")
-        return self.paths[video_id]
+        return _online_path(self.get(video_id))
 
-    def _playable(self, video_id: str) -> Playable:
-        from videograph.pipeline.media.probe import keyframes_before
+    def playable(self, video_id: str) -> Playable:
+        video = self.get(video_id)
+        clock = video.duration_seconds, video.outline.origin_seconds, video.outline.joins
+        return Playable.of(_online_path(video), video.info, *clock)
 
-        path = self.path(video_id)
-        info = probe(path)
-        origin, _ = keyframes_before(path, info, [0])
-        return Playable.of(path, info, info.declared_seconds or 0, origin, ())
+
+def _online_path(video: LibraryVideo) -> Path:
+    if video.path is None:
+        place = video.places[0]
+        raise ConflictError(f"{place.path.name!r} is offline; plug in {place.drive!r}")
+    return video.path

@@ -3,12 +3,13 @@ import * as editing from "../editing/editing.js";
 import { ApiError, isAbort } from "./api.js";
 import { element, fill } from "./dom.js";
 import { pollJobs } from "./jobs.js";
+import { showLibrary } from "./library.js";
 import { showSearch } from "./search.js";
 import { emptyState, setTitle, showError } from "./shell.js";
 
 // A view is a function of an empty <main>, and of { parts, query, signal }. The signal aborts when
 // the user leaves it.
-const views = new Map(Object.entries({ search: showSearch, ...editing.views }));
+const views = new Map(Object.entries({ search: showSearch, library: showLibrary, ...editing.views }));
 let leaving = new AbortController();
 
 async function showView() {

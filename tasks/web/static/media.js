@@ -14,3 +14,8 @@ export function spanOf(videoId, start, end, name) {
 export function stillAddress(videoId, seconds) {
   return address(`videos/${videoId}/still`, { at: seconds });
 }
+
+// The very frame, read from the file.
+export function frameAddress(videoId, seconds) {
+  return address(`videos/${videoId}/frame`, { at: seconds });
+}
