@@ -23,9 +23,9 @@ class Server(uvicorn.Server):
 
     def __init__(self, site: Site, listener: socket.socket) -> None:
         parts = assets, indexing, job_routes, playing, searching, editing
-        app = Starlette(routes=[route for part in parts for route in part.ROUTES])
-        app.state.site = self.site = site
-        self.guard = Guard(app, listener.getsockname()[1])
+        self.app = Starlette(routes=[route for part in parts for route in part.ROUTES])
+        self.app.state.site = self.site = site
+        self.guard = Guard(self.app, listener.getsockname()[1])
         self._listener = listener
         config = uvicorn.Config(
             self.guard,

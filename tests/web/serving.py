@@ -11,6 +11,14 @@ from urllib.parse import urlencode, urlsplit
 
 from videograph.tasks.web.server import Server, listening
 
+MARKUP = "<img src=x onerror=\"document.title='broken'\">&amp;#?%41"
+SAID = (
+    "Welcome to the tour of our house.",
+    "The mortgage is due in February.",
+    "Nobody typed <script>document.title='broken'</script> on purpose.".replace("<", "&lt;"),
+    "Thank you for coming along.",
+)
+
 
 @dataclass
 class Answer:
@@ -39,6 +47,10 @@ class Served:
     def ask(self, path, method="GET", body=None, **query):
         """`path` is under api/."""
         return ask(f"{self.address}api/{path}?{urlencode(query)}", method, body)
+
+    def id_of(self, name):
+        videos = self.ask("videos", limit=100).json()["videos"]
+        return next(video["id"] for video in videos if video["name"].startswith(name))
 
 
 @contextmanager
