@@ -23,8 +23,8 @@ from playwright.sync_api import Page, sync_playwright
 from benchmarks.timing import VIDEOGRAPH, processor
 from videograph.pipeline.media.probe import keyframes_before, probe
 from videograph.pipeline.preview import Playable
-from videograph.tasks.web.site import open_site
 from videograph.tasks.web.server import Server, listening
+from videograph.tasks.web.site import open_site
 
 _BROWSER = shutil.which("chromium") or shutil.which("google-chrome")
 _ENCODED_SECONDS = 20  # of the video; a long file repeats them
@@ -132,7 +132,7 @@ def measure_searching(library: Path) -> None:
         def seconds_to_answer(act: Any) -> float:
             started = time.perf_counter()
             act()
-            page.wait_for_function("document.querySelector('#search:not([aria-busy])')")
+            page.wait_for_function("() => document.querySelector('#search:not([aria-busy])')")
             return time.perf_counter() - started
 
         def search(query: str) -> float:

@@ -95,7 +95,12 @@ COMMANDS = {
     "serve": Command(
         "open a page to search, watch and correct in",
         "",
-        (declared.ServeOptions, declared.CacheOptions, declared.ConfigOptions),
+        (
+            declared.ServeOptions,
+            declared.LibraryOptions,
+            declared.CacheOptions,
+            declared.ConfigOptions,
+        ),
         ("holiday/",),
         function="serve_command",
         usage="[PATH]",

@@ -84,7 +84,8 @@ def _matches(call: Call) -> LibraryMatches:
     searcher, filters, top = call.site.searcher, _filters(call), _count(call, "top")
     min_score = call.number("min_score", MATCH_THRESHOLD)
     if like := call.query.get("like"):
-        return searcher.like(like, call.number("at", 0), filters, top, min_score)
+        seconds = min(call.number("at", 0), call.site.videos.get(like).duration_seconds)
+        return searcher.like(like, seconds, filters, top, min_score)
     if (kind := call.query.get("in", "")) not in ("", PICTURE, SPEECH):
         raise InputError(f"there is no {kind!r} to search in; choose {PICTURE} or {SPEECH}")
     return searcher.find(call.query.get("q", ""), filters, kind, top, min_score)

@@ -72,7 +72,7 @@ def test_bad_values_get_one_line(served):
         served.ask("search", q=" "),
         served.ask("search", q="cat", since="yesterday"),
         served.ask("search", q="cat", **{"in": "smell"}),
-        served.ask("search", like=clock, at=1e9),
+        served.ask("search", like=clock, at=-1),
         served.ask("videos", offset="inf"),
         served.ask("library/index", "POST", b"[1"),
     ]

@@ -25,9 +25,8 @@ WATCH_CLOCK = """async ([id, spans, bits]) => {
     shown.push([...Array(bits).keys()].reduce((sum, bit) => sum + (isSet(bit) << bit), 0));
   };
   await player.play();
-  await new Promise((resolve) => element.addEventListener("playerchange", () =>
-    !player.playing && !element.ariaBusy && setTimeout(resolve, 300)));
-  while (element.ariaBusy) await new Promise(requestAnimationFrame);
+  for (let waits = 0; waits < 600 && (player.playing || element.ariaBusy); waits++)
+    await new Promise((resolve) => setTimeout(resolve, 100));
   const videos = [...document.querySelectorAll("video")];
   return [shown, videos.every((video) => video.webkitAudioDecodedByteCount > 0), player.problem];
 }"""

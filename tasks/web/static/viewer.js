@@ -20,7 +20,7 @@ export class Viewer {
 
   constructor(moreLike, returnFocus, signal) {
     // Like the frame on screen, which is the still until something has played.
-    this.#moreLike = () => moreLike(this.#item.video, this.#hasPlayed ? this.#shownSeconds() : posterSeconds(this.#item));
+    this.#moreLike = () => moreLike(this.#item.video, this.#hasPlayed ? this.player.sourceSeconds : posterSeconds(this.#item));
     const screen = element("div", { id: "player" }, this.#poster);
     this.player = new SpanPlayer(screen, [], { remedy: "Check that its drive is plugged in." });
     screen.addEventListener("playerchange", () => (this.#hasPlayed = !this.player.ended && this.player.seconds > 0));
@@ -86,12 +86,8 @@ export class Viewer {
     }, SHARPEN_AFTER_MS);
   }
 
-  #shownSeconds() {
-    return Math.min(this.player.sourceSeconds, this.#item.video.duration);
-  }
-
   #toggleWhole() {
-    const seconds = this.#shownSeconds();
+    const seconds = this.player.sourceSeconds;
     this.#load(!this.#playsWhole);
     this.#details.querySelector("#whole").ariaPressed = String(this.#playsWhole);
     if (this.#playsWhole) this.player.seekSpan(0, seconds);
