@@ -12,6 +12,7 @@ from videograph.data.records.vision import Shots
 from videograph.pipeline.spans import Span, marks_of, runs_of
 from videograph.pipeline.summary import actions
 from videograph.pipeline.summary.footage import BLANK_FLATNESS, Footage
+from videograph.pipeline.summary.parts import distinct_parts
 from videograph.pipeline.summary.sentences import spoken_spans
 from videograph.pipeline.summary.visits import empty_samples
 
@@ -94,6 +95,7 @@ class Material:
     spoken: list[Span] = field(default_factory=list)  # the sentences
     transcript: Transcript | None = None
     word_weight: float = 0
+    part: np.ndarray | None = None  # its distinct part, unless words or a query lead the summary
 
     @classmethod
     def of(
@@ -153,6 +155,7 @@ class Material:
             group=visit,
             coverage_penalty=_VISIT_PENALTY * is_fixed_camera,
             climaxes=climaxes,
+            part=distinct_parts(footage, looks, grade < Grade.EMPTY),
         )
         if speech is None or not len(speech.transcript):
             return material
@@ -200,6 +203,7 @@ class Material:
             group=scores.part_of_sentence[np.maximum.accumulate(sentence_of_step).clip(min=0)],
             coverage_penalty=_PART_PENALTY,
             climaxes=[],
+            part=None,
         )
 
 

@@ -3,11 +3,14 @@
 A move either starts a piece (a seed), or grows a piece to its next allowed cut point. Its merit is
 its mean appeal, less some penalties. Penalties only rise as moves are taken, so moves wait in a
 heap and are scored again only when they reach its top. That keeps the work nearly linear.
+
+If the video has distinct parts, each first gets its least share, from its own best moves.
 """
 
 import heapq
 from bisect import bisect_left, bisect_right, insort
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -26,6 +29,7 @@ _SEED_SECONDS = 2.5
 _SEED_SPACING_SECONDS = 0.5
 _GROWTH_SECONDS = 0.5
 _SHORTEST_GAP_SECONDS = 1.0  # between two pieces; a shorter one is a jump that saves nothing
+_LEAST_PART_SHARE = 0.2  # of the time that a distinct part would get by its length alone
 
 # Penalties are in units of appeal, which runs from about 0 to 1 within a video.
 _CUT_PENALTY = 0.2  # for one more piece, spread over its seconds
@@ -68,6 +72,8 @@ class Picker:
         self._appeal_sums = np.append(0, np.cumsum(material.appeal * durations))
         self._usable_seconds = durations[material.footage.usable].sum()
         self._group_seconds = np.bincount(material.group, durations * material.footage.usable)
+        self._part = np.zeros(len(durations), int) if material.part is None else material.part
+        self._owed_seconds = self._least_seconds_of_parts(dropped)  # what each part still lacks
         self._hard_cuts = material.hard_cuts.tolist()
         self._is_open = material.footage.usable.copy()
         self._is_mid_sentence = marks_of(((a + 1, b) for a, b in material.spoken), len(self._ticks))
@@ -98,20 +104,54 @@ class Picker:
     def fill(self, points: CutPoints, spoken: list[Span], goal: float = 1) -> None:
         """Takes moves until `goal`, a share of the length, is reached or nothing more fits."""
         self._points = points
-        self._heap = self._seeds(spoken)
-        heapq.heapify(self._heap)
-        for piece in self.pieces():
-            self._offer_growth(piece)
-        while self._heap and self.seconds < goal * self._budget - TOLERANCE_SECONDS:
-            move = self._scored(*heapq.heappop(self._heap)[2:])
-            if move is None:
-                continue
-            if self._heap and move > self._heap[0]:
-                heapq.heappush(self._heap, move)
-            elif move.grade > Grade.FRESH and self._is_full_enough():
+        seeds = self._seeds(spoken)
+
+        def has_room() -> bool:
+            return self.seconds < goal * self._budget - TOLERANCE_SECONDS
+
+        for part, seeds_in_part in self._seeds_by_owed_part(seeds):
+            for move in self._best_moves(seeds_in_part, growing=[]):
+                if move.grade > Grade.FRESH or self._owed_seconds[part] <= 0 or not has_room():
+                    break
+                self._take_if_it_fits(move)
+        for move in self._best_moves(seeds, growing=self.pieces()):
+            if not has_room() or (move.grade > Grade.FRESH and self._is_full_enough()):
                 break
-            elif not self._is_filler(move) and (fitting := self._fitted(move)):
-                self._take(fitting)
+            self._take_if_it_fits(move)
+
+    def _best_moves(self, seeds: list[_Move], growing: list[Span]) -> Iterator[_Move]:
+        """Each is the best that is left, given those that were taken before it."""
+        self._heap = list(seeds)
+        heapq.heapify(self._heap)
+        for piece in growing:
+            self._offer_growth(piece)
+        while self._heap:
+            move = self._scored(*heapq.heappop(self._heap)[2:])
+            if move and self._heap and move > self._heap[0]:
+                heapq.heappush(self._heap, move)
+            elif move:
+                yield move
+
+    def _take_if_it_fits(self, move: _Move) -> None:
+        if not self._is_filler(move) and (fitting := self._fitted(move)):
+            self._take(fitting)
+
+    def _least_seconds_of_parts(self, dropped: list[Span]) -> np.ndarray:
+        """Nothing is owed to an only part, or to one from which the user has dropped footage."""
+        is_fresh = self._material.footage.usable & (self._material.grade == Grade.FRESH)
+        seconds = np.bincount(self._part, np.diff(self._ticks) * is_fresh)
+        if np.count_nonzero(seconds) < 2:
+            return np.zeros(len(seconds))
+        least = _LEAST_PART_SHARE * self._budget * seconds / seconds.sum()
+        least[self._part[[sum(span) // 2 for span in dropped]]] = 0
+        return least
+
+    def _seeds_by_owed_part(self, seeds: list[_Move]) -> list[tuple[int, list[_Move]]]:
+        """The part with the best seed is first, in case the length has no room for them all."""
+        by_part: dict[int, list[_Move]] = {}
+        for seed in sorted(seeds) if self._owed_seconds.max() > 0 else ():
+            by_part.setdefault(self._part[(seed.first + seed.stop) // 2], []).append(seed)
+        return list(by_part.items())
 
     def _seeds(self, spoken: list[Span]) -> list[_Move]:
         """A span from every half second and shot, and each sentence, alone and with the last."""
@@ -325,6 +365,7 @@ class Picker:
     def _count(self, span: Span, sign: int) -> None:
         seconds = sign * self._material.footage.seconds(*span)
         self.seconds += seconds
+        self._owed_seconds[self._part[sum(span) // 2]] -= seconds
         self._taken_in_group[self._material.group[sum(span) // 2]] += seconds  # type: ignore[assignment]
 
     def _neighbours(self, first: int) -> tuple[Span | None, Span | None]:

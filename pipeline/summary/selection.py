@@ -29,7 +29,7 @@ from videograph.pipeline.summary.picker import (
 )
 from videograph.pipeline.summary.sentences import spoken_spans
 
-VERSION = 2
+VERSION = 3
 _NO_CORRECTIONS = Corrections()
 
 
@@ -47,7 +47,7 @@ def select_shots(
     """
     footage, step_count = material.footage, len(material.appeal)
     if focus:
-        material = focus.applied(material)
+        material = replace(focus.applied(material), part=None)  # the best matches, wherever
     dropped = spans_of(corrections.drop, footage)
     kept = kept_spans(corrections, material)
     is_dropped = marks_of(dropped, step_count)
