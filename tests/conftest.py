@@ -75,11 +75,11 @@ def free_port():
 
 
 @pytest.fixture
-def luigid(folder, free_port):
+def luigid(tmp_path, free_port):
     """A central scheduler on loopback. Gives its port."""
     flags = ["--address", "127.0.0.1", "--port", str(free_port), "--state-path", "state"]
-    with (folder / "luigid.log").open("w") as log:
-        daemon = subprocess.Popen([BIN / "luigid", *flags], stderr=log)
+    with (tmp_path / "luigid.log").open("w") as log:
+        daemon = subprocess.Popen([BIN / "luigid", *flags], cwd=tmp_path, stderr=log)
     for _ in range(200):
         with socket.socket() as client:
             if not client.connect_ex(("127.0.0.1", free_port)):

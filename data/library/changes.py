@@ -8,12 +8,10 @@ from pathlib import Path
 from videograph.data.library.contents import Contents
 from videograph.data.library.files import (
     SPOT_COLUMNS,
-    UNDER,
     KnownFile,
     Spot,
     Stamp,
     known_files,
-    under,
 )
 from videograph.data.library.packing import pack
 from videograph.data.library.sketches import Sketch
@@ -59,10 +57,9 @@ class Changes(Contents):
         )
         folder = self.folder_at(spot.place)
         assert folder
-        inner = f"SELECT id FROM folders WHERE {UNDER} AND id != :id"
-        values = under(spot.place) | {"id": folder}
-        self.connection.execute(f"UPDATE files SET folder = :id WHERE folder IN ({inner})", values)
-        self.connection.execute(f"DELETE FROM folders WHERE id IN ({inner})", values)
+        for inner in self.folders_under(spot.place):
+            self.connection.execute("UPDATE files SET folder = ? WHERE folder = ?", (folder, inner))
+            self.connection.execute("DELETE FROM folders WHERE id = ?", (inner,))
         return folder
 
     def put_file(
@@ -178,7 +175,8 @@ class Changes(Contents):
         self.connection.execute("DELETE FROM sketches WHERE video = ? AND kind = ?", (video, kind))
         if sketch:
             row = video, kind, *sketch.columns()
-            self.connection.execute("INSERT INTO sketches VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", row)
+            marks = ", ".join("?" * len(row))
+            self.connection.execute(f"INSERT INTO sketches VALUES (NULL, {marks})", row)
 
     def _use_encoder(self, kind: str, encoder: str) -> None:
         self.check_encoder(kind, encoder)

@@ -13,11 +13,13 @@ from videograph.data.filters import Filters
 from videograph.data.library.database import LibraryError
 from videograph.data.library.files import (
     SPOT_COLUMNS,
+    UNDER,
     KnownFile,
     Location,
     Locator,
     Spot,
     known_files,
+    under,
 )
 from videograph.data.library.packing import unpack
 from videograph.data.library.vectors import Block
@@ -85,6 +87,10 @@ class Contents:
         query = "SELECT id FROM folders WHERE volume = ? AND path = ?"
         return self._value(query, place.volume, os.fsencode(place.path))
 
+    def folders_under(self, place: Place) -> list[int]:
+        query = f"SELECT id FROM folders WHERE {UNDER} AND path != :path"
+        return [folder for (folder,) in self.connection.execute(query, under(place))]
+
     def id_of(self, content: str) -> int | None:
         return self._value("SELECT id FROM videos WHERE content = ?", content)
 
@@ -93,6 +99,9 @@ class Contents:
 
     def has_pictures(self, content: str, recipe: str) -> bool:
         return self._value("SELECT picture_recipe FROM videos WHERE content = ?", content) == recipe
+
+    def has_speech(self, video: int) -> bool:
+        return self._value("SELECT 1 FROM passages WHERE video = ?", video) is not None
 
     def has_any_speech(self) -> bool:
         return self._value("SELECT EXISTS (SELECT 1 FROM passages)") == 1
@@ -104,6 +113,16 @@ class Contents:
         condition = "volume = ? AND path = ? AND missing_since IS NULL"
         found = known_files(self.connection, condition, (place.volume, os.fsencode(place.path)))
         return found[0] if found else None
+
+    def file_named(self, path: Path) -> KnownFile | None:
+        """The one that is at this path, or was until its drive was unplugged."""
+        spot = Spot.of(path)
+        if path.exists():
+            file = self.file_at(spot.place)
+            return file if file and self.locator.locate(file) else None
+        condition = "last_path = ? AND missing_since IS NULL"
+        earlier = known_files(self.connection, condition, (os.fsencode(spot.last_path),))
+        return next(filter(self.locator.locate, reversed(earlier)), None)
 
     def files_of(self, video: int) -> list[KnownFile]:
         return known_files(self.connection, "video = ? AND missing_since IS NULL", (video,))

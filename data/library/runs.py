@@ -22,8 +22,11 @@ class RunProgress:
     current: list[str]  # the videos that are being analysed
 
 
+Publisher = Callable[[RunProgress], None]
+
+
 @contextmanager
-def publishing(library: Path) -> Iterator[Callable[[RunProgress], None]]:
+def publishing(library: Path) -> Iterator[Publisher]:
     with scratch_folder(library) as scratch:
 
         def publish(progress: RunProgress) -> None:

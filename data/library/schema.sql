@@ -98,6 +98,7 @@ CREATE TABLE sketches (
     counts BLOB NOT NULL,
     signs BLOB NOT NULL,
     sign_scales BLOB NOT NULL,
+    bonuses BLOB NOT NULL,
     UNIQUE (video, kind)
 );
 CREATE INDEX sketches_by_kind ON sketches (kind, id, video);

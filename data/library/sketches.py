@@ -30,9 +30,10 @@ class Sketch:
     counts: np.ndarray  # (B,) uint8: the vectors in each block
     signs: np.ndarray  # (R, C / 8) uint8
     sign_scales: np.ndarray  # (R,) float32
+    bonuses: np.ndarray  # (R,) float32: added to the guess for a direction of unit length
 
     @classmethod
-    def of(cls, blocks: Sequence[np.ndarray]) -> "Sketch":
+    def of(cls, blocks: Sequence[np.ndarray], bonuses: np.ndarray) -> "Sketch":
         means = np.stack([block.mean(axis=0, dtype=np.float32) for block in blocks])
         centre_scales = np.abs(means).max(axis=1).clip(min=1e-9) / 127
         centres = np.round(means / centre_scales[:, None]).astype(np.int8)
@@ -41,7 +42,10 @@ class Sketch:
         differences = _mixed(np.concatenate(blocks, dtype=np.float32) - centre_of_row)
         sign_scales = (differences**2).sum(axis=1) / np.abs(differences).sum(axis=1).clip(min=1e-9)
         signs = np.packbits(differences > 0, axis=1)
-        return cls(centres, centre_scales.astype("<f4"), counts, signs, sign_scales.astype("<f4"))
+        centre_scales, sign_scales, bonuses = (
+            values.astype("<f4") for values in (centre_scales, sign_scales, bonuses)
+        )
+        return cls(centres, centre_scales, counts, signs, sign_scales, bonuses)
 
     def columns(self) -> list[bytes]:
         return [array.tobytes() for array in vars(self).values()]
@@ -91,8 +95,8 @@ class SketchIndex:
 
     def _rows_after(self, connection: sqlite3.Connection, sketch_id: int) -> sqlite3.Cursor:
         return connection.execute(
-            "SELECT id, video, centres, centre_scales, counts, signs, sign_scales FROM sketches"
-            " WHERE kind = ? AND id > ? ORDER BY id",
+            "SELECT id, video, centres, centre_scales, counts, signs, sign_scales, bonuses"
+            " FROM sketches WHERE kind = ? AND id > ? ORDER BY id",
             (self._kind, sketch_id),
         )
 
@@ -101,10 +105,11 @@ class _Shard:
     """Many videos' sketches, joined."""
 
     def __init__(self, rows: list[tuple], is_full: bool) -> None:
-        sketch_ids, videos, centres, centre_scales, counts, signs, scales = zip(*rows, strict=True)
+        sketch_ids, videos, *columns = zip(*rows, strict=True)
+        centres, centre_scales, counts, signs, scales, bonuses = columns
         self.last_id, self.is_full = sketch_ids[-1], is_full
         self._centre_scales = _joined(centre_scales, "<f4")
-        self._sign_scales = _joined(scales, "<f4")
+        self._sign_scales, self._bonuses = _joined(scales, "<f4"), _joined(bonuses, "<f4")
         self._centres = _joined(centres, "i1").reshape(len(self._centre_scales), -1)
         self._signs = _joined(signs, "u8").reshape(len(self._sign_scales), -1).T.copy()  # (W, R)
         self._first_rows = _starts(_joined(counts, "u1"))
@@ -119,9 +124,10 @@ class _Shard:
             disagreements *= 2
             disagreements += np.bitwise_count(self._signs ^ plane[:, None]).sum(0, np.uint16)
         most = (2**_QUERY_BITS - 1) * len(direction)
-        differences = (np.float32(most / 2) - disagreements) * self._sign_scales
+        differences = (np.float32(most / 2) - disagreements) * self._sign_scales * step
+        differences += self._bonuses * np.linalg.norm(direction)
         centres = self._centres.astype(np.float32) @ direction * self._centre_scales
-        return centres + step * np.maximum.reduceat(differences, self._first_rows)
+        return centres + np.maximum.reduceat(differences, self._first_rows)
 
 
 def _shards_of(rows: Iterable[tuple]) -> Iterable[_Shard]:

@@ -11,9 +11,9 @@ from videograph.data.library import database, runs
 from videograph.data.library.changes import Changes
 from videograph.data.library.contents import Contents, FolderStatus, LibraryVideo
 from videograph.data.library.database import LibraryError
-from videograph.data.library.files import Spot
 from videograph.data.library.naming import rows_named
 from videograph.data.library.sketches import SketchIndex
+from videograph.data.records.passages import Passages
 from videograph.data.records.search import PICTURE, SPEECH
 from videograph.data.volumes import Mount
 
@@ -64,15 +64,8 @@ class Library:
     def video_at(self, path: Path) -> LibraryVideo | None:
         """The video that is at this path, or was until its drive was unplugged."""
         with self.reading() as contents:
-            file = contents.file_at(Spot.of(path).place)
-            query = "SELECT video FROM files WHERE last_path = ? AND missing_since IS NULL"
-            if file and contents.locator.locate(file):
-                found = file.video
-            elif path.exists():
-                return None
-            else:
-                (found,) = contents.connection.execute(query, (bytes(path),)).fetchone() or (None,)
-            return contents.video(found) if found else None
+            file = contents.file_named(path)
+            return contents.video(file.video) if file and file.video else None
 
     def videos(
         self, offset: int, limit: int, filters: Filters = EVERYTHING
@@ -99,6 +92,12 @@ class Library:
         with self.reading() as contents:
             video = contents.id_of(content)
             return contents.still(video, seconds) if video else None
+
+    def passages(self, content: str) -> Passages | None:
+        """What is said in a video, if anything is."""
+        with self.reading() as contents:
+            video = contents.id_of(content)
+            return contents.passages(video) if video and contents.has_speech(video) else None
 
     def folders(self) -> list[FolderStatus]:
         with self.reading() as contents:

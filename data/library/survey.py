@@ -55,6 +55,7 @@ class Survey:
     moved: list[Move] = field(default_factory=list)
     remounted: list[tuple[KnownFile, Spot]] = field(default_factory=list)
     missing: list[KnownFile] = field(default_factory=list)
+    takes_in_folders: bool = False  # whether any that were indexed by themselves lie under it
     unreadable: dict[str, str] = field(default_factory=dict)  # the cause, by name
 
     @classmethod
@@ -76,6 +77,7 @@ class Survey:
                     survey.unanalysed.append(file)
             else:
                 survey.unanalysed.append(file)
+        survey.takes_in_folders = bool(contents.folders_under(top.place))
         seen |= {move.earlier.id for move in survey.moved}
         within = f"({UNDER} OR folder = :folder) AND missing_since IS NULL"
         values = under(top.place) | {"folder": contents.folder_at(top.place)}
@@ -88,7 +90,8 @@ class Survey:
 
     @property
     def has_changes(self) -> bool:
-        return bool(self.unanalysed or self.moved or self.remounted or self.missing)
+        changed_files = self.unanalysed or self.moved or self.remounted or self.missing
+        return bool(changed_files or self.takes_in_folders)
 
     def apply(self, changes: Changes, folder: int) -> None:
         """Records all that needs no analysis."""

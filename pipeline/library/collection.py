@@ -14,7 +14,7 @@ from videograph.data.records.search import PICTURE, SPEECH
 from videograph.pipeline.search.clips import Clips
 from videograph.pipeline.search.spoken.hits import SpokenQuery
 
-_BLOCKS_READ_A_VIDEO = 8  # for each video that is asked for, so many blocks check the sketches
+_BLOCKS_READ_A_VIDEO = 16  # for each video that is asked for, so many blocks check the sketches
 _MOST_BLOCKS_OF_ONE = 4  # of them may be from one video
 
 

@@ -16,13 +16,14 @@ from videograph.models.embedding.specs import ENCODER
 VERSION = 1
 # Vectors and stills share this. The rest of 5 MB an hour is for speech and the indexes.
 _PICTURE_BYTES_A_SECOND = 1000
-_LEAST_STILL_BYTES = 3000  # for all of a block's stills, so that a short clip has a fair one
-_LONGEST_SIDE, _SHORTEST_SIDE = 384, 160  # pixels, along a still's longer edge
-_USUAL_BYTES_A_PIXEL = 0.13  # for a first guess at the side
-_QUALITY = 45  # of WebP
+_LEAST_STILL_BYTES = 4000  # for all of a block's stills, so that a short clip has a fair one
+_LONGEST_SIDE, _SHORTEST_SIDE = 384, 128  # pixels, along a still's longer edge
+_USUAL_BYTES_A_PIXEL = 0.08  # for a first guess at the side
+_QUALITY = 30  # of WebP
+_STILLS_ALWAYS_KEPT = 4  # in a block, even with no room, so that a short clip's shots each have one
 # A second differs from its still by no more than this, in units of the encoder's usual distance
 # between two pictures. Where there is no room for so many stills, the next one is tried.
-_DISTANCES = (0.5, 0.6, 0.7, 0.8, 0.9, 1.0, 1.2, 1.5, 2.0, 10.0)
+_DISTANCES = (0.6, 0.7, 0.8, 0.9, 1.0, 1.2, 1.5, 2.0, 10.0)
 
 
 def choose_stills(frames: Entry, sample_count: int, vectors: np.ndarray, shape: float) -> Stills:
@@ -54,7 +55,7 @@ def _fitting_stills(
         leaders, nearest = group_alike(vectors, 1 - distance * ENCODER.scale.distance)
         while True:
             fitting_side = int(np.sqrt(room_bytes / (len(leaders) * bytes_a_pixel * area_share)))
-            if fitting_side < _SHORTEST_SIDE and len(leaders) > 1:
+            if fitting_side < _SHORTEST_SIDE and len(leaders) > _STILLS_ALWAYS_KEPT:
                 break
             side = int(np.clip(fitting_side, _SHORTEST_SIDE, _LONGEST_SIDE))
             files = list(_compressed(frames, samples[leaders], side, shape))

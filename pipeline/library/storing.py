@@ -12,7 +12,7 @@ from videograph.models.embedding.specs import ENCODER
 from videograph.models.sentences.encoder import SentenceEncoder
 
 # Pictures that are this near share a row of the sketch, in units of the encoder's usual distance.
-_SKETCHED_AS_ONE = 0.3
+_SKETCHED_AS_ONE = 0.4
 
 
 def stored_pictures(
@@ -27,16 +27,26 @@ def stored_pictures(
         stills.still_of_second.tolist(),
     )
     blocks = list(map(Block.of, in_blocks(vectors)))
-    sketch = Sketch.of(list(map(_group_means, in_blocks(vectors))))
+    means, bonuses = zip(*map(_grouped, in_blocks(vectors)), strict=True)
+    sketch = Sketch.of(means, np.concatenate(bonuses))
     return StoredPictures(ENCODER.identity, info, outline, blocks, sketch, stills.files())
 
 
 def stored_speech(passages: Passages) -> StoredSpeech:
-    sketch = Sketch.of(list(in_blocks(passages.unit_vectors()))) if len(passages) else None
+    sketch = _sketch_of_sentences(passages) if len(passages) else None
     return StoredSpeech(SentenceEncoder.source.identity, passages, sketch)
 
 
-def _group_means(vectors: np.ndarray) -> np.ndarray:
-    leaders, nearest = group_alike(vectors, 1 - _SKETCHED_AS_ONE * ENCODER.scale.distance)
+def _grouped(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mean of each group, and how far its best member usually leads that in any direction."""
+    rows = vectors.astype(np.float32)
+    leaders, nearest = group_alike(rows, 1 - _SKETCHED_AS_ONE * ENCODER.scale.distance)
     members = (nearest == np.arange(len(leaders))[:, None]).astype(np.float32)
-    return members @ vectors.astype(np.float32) / members.sum(axis=1, keepdims=True)
+    counts = members.sum(axis=1)
+    means = members @ rows / counts[:, None]
+    variances = members @ ((rows - means[nearest]) ** 2).mean(axis=1) / counts
+    return means, np.sqrt(2 * np.log(counts) * variances)
+
+
+def _sketch_of_sentences(passages: Passages) -> Sketch:
+    return Sketch.of(list(in_blocks(passages.unit_vectors())), np.zeros(len(passages)))

@@ -73,8 +73,11 @@ def search(
             for key in collection.spoken(speech, count):
                 yield from ((key, hit) for hit in said_in(collection.passages(key), speech))
 
-    matches = [(key, hit) for key, hit in hits() if hit.score >= min_score]
-    matches.sort(key=lambda match: -match[1].score)
+    return best_of([(key, hit) for key, hit in hits() if hit.score >= min_score], top)
+
+
+def best_of(matches: list[tuple[Key, Hit]], top: int) -> Found[Key]:
+    matches = sorted(matches, key=lambda match: -match[1].score)
     return Found(_fairly_chosen(matches, top), len(matches) > top)
 
 

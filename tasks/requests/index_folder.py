@@ -100,24 +100,30 @@ class IndexFolder(Request):
         with library.changing() as changes:
             self._survey.apply(changes, changes.put_folder(top))
         with runs.publishing(library.folder) as publish:
-            if self._tell_helpers(self._pictures, self._survey.unanalysed):
-                run = IntakeRun(self, self._pictures, self._survey.unanalysed, top, publish)
-                self._work(run)
-                self._added |= run.added
-                with library.changing() as changes:
-                    changes.mark_departed(run.videos)
+            seen = self._take_in(self._pictures, self._survey.unanalysed, top, publish)
             speech = self._speech_survey()
             with library.changing() as changes:
+                changes.mark_departed(seen)
                 for known, signature in speech.same_subtitles:
                     changes.put_sidecars(known.id, signature)
-            if self._tell_helpers(self._speech, speech.unheard):
-                run = IntakeRun(self, self._speech, speech.unheard, top, publish)
-                self._work(run)
-                self._added |= run.added
+            if not self.ignore_speech:
+                self._take_in(self._speech, speech.unheard, top, publish)
         with library.changing() as changes:
-            changes.mark_departed(())
             changes.drop_long_missing()
         library.drop_unplaced_videos()
+
+    def _take_in(
+        self, analysis: Analysis, files: Sequence[FoundFile], top: Spot, publish: runs.Publisher
+    ) -> set[int]:
+        """Gives the library's ids of the videos."""
+        self._tell_helpers(analysis, files)
+        if not files:
+            return set()
+        run = IntakeRun(self, analysis, files, top, publish)
+        self._work(run)
+        self._added |= run.added
+        self._tell_helpers(analysis, [run.files[name] for name in run.worth_retrying])
+        return run.videos
 
     def _analyse_for_another_machine(self) -> None:
         for analysis in self._analyses:
@@ -133,15 +139,11 @@ class IndexFolder(Request):
         for name in run.files.keys() - run.results.keys():
             self.failures[name] = "the workers ended before they came to it; run again"
 
-    def _tell_helpers(self, analysis: Analysis, wanted: Sequence[FoundFile]) -> bool:
-        """Lists the files that the library needs no more, for the machines that cannot ask it.
-
-        Says whether it wants any.
-        """
+    def _tell_helpers(self, analysis: Analysis, wanted: Sequence[FoundFile]) -> None:
+        """Lists the files that the library needs no more, for the machines that cannot ask it."""
         names = {file.name for file in wanted}
         keys = [self._key(analysis, file) for file in self._files if file.name not in names]
         write_text(self._settled_path(analysis), json.dumps(keys), Path(self.cache))
-        return bool(wanted)
 
     def _unsettled(self, analysis: Analysis) -> list[FoundFile]:
         settled = set()

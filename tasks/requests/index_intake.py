@@ -1,6 +1,6 @@
 """Taking what the workers have analysed out of the cache, and into the library."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -8,7 +8,7 @@ from videograph.data.cache.content import fingerprint
 from videograph.data.errors import InputError
 from videograph.data.library.changes import Changes, StoredPictures
 from videograph.data.library.files import Spot, Stamp
-from videograph.data.library.runs import RunProgress
+from videograph.data.library.runs import Publisher, RunProgress
 from videograph.data.library.store import Library
 from videograph.data.library.survey import FoundFile, subtitles_key
 from videograph.data.records.search import PICTURE
@@ -57,11 +57,12 @@ class IntakeRun(AnalysisRun):
         analysis: Analysis,
         files: Sequence[FoundFile],
         top: Spot,
-        publish: Callable[[RunProgress], None],
+        publish: Publisher,
     ) -> None:
         super().__init__(request, analysis, files)
         self._library, self._top, self._publish = Library(Path(analysis.library)), top, publish
         self.added: set[str] = set()  # the names whose words or pictures are new or changed
+        self.worth_retrying: set[str] = set()  # the names whose failure may pass
         self.videos: set[int] = set()  # the library's ids of all that were taken in
         self._report()
 
@@ -128,6 +129,8 @@ class IntakeRun(AnalysisRun):
 
     def _take_failure(self, file: FoundFile, signature: str, is_lasting: bool) -> None:
         """What the library already has of the file stays."""
+        if not is_lasting:
+            self.worth_retrying.add(file.name)
         with self._library.changing() as changes:
             known = changes.file_at(file.spot.place)
             is_kept = known and known.video and changes.locator.locate(known)

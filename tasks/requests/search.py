@@ -13,6 +13,7 @@ from videograph.data.errors import InputError
 from videograph.data.files import check_replaceable, check_writable, write_text
 from videograph.data.filters import Filters
 from videograph.data.records.search import PICTURE, SPEECH
+from videograph.data.records.speech import Transcript
 from videograph.data.results.folder import ResultFolder
 from videograph.data.results.receipt import Receipt
 from videograph.data.sidecars import Sidecars
@@ -159,6 +160,10 @@ class Search(Request):
         source = {"video": str(path), "content": content, "sidecars": sidecars}
         return self.clone(Transcribe, ignore_speech=not self.listens, **source)
 
+    def said_around(self, match: Match, transcribed: Transcript) -> Transcript:
+        """The sentences that the match's clip must not break."""
+        return transcribed
+
     def _page_files(self) -> dict[Path, str]:
         if not self.page:
             return {}
@@ -185,7 +190,7 @@ class Search(Request):
         build_here(stages)
         info, timeline, said = self.with_repairs(lambda: [s.load() for s in stages], stages)
         with folder.drafting() as drafts:
-            spans = [match.span(timeline, said)]
+            spans = [match.span(timeline, self.said_around(match, said))]
             video.export_video(match.video, info, timeline, spans, drafts / name)
             keys = {name: self._clip_key(match)}
             folder.publish(drafts, keys, Readers.of([match.video]), Receipt())

@@ -6,10 +6,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from PIL import Image
 
 from videograph.data.errors import InputError
 from videograph.data.library.store import Library
+from videograph.data.records.speech import Transcript
 from videograph.pipeline.exports import stills
 from videograph.pipeline.exports.matches import Match
 from videograph.pipeline.exports.matches_page import MatchCard
@@ -24,6 +26,7 @@ from videograph.pipeline.options import LibraryOptions
 from videograph.pipeline.search.alike import Likeness
 from videograph.tasks.parameters import with_options
 from videograph.tasks.requests.search import Search
+from videograph.tasks.stages.speech import Transcribe
 
 
 @with_options(LibraryOptions)
@@ -64,6 +67,17 @@ class SearchLibrary(Search):
             origin_seconds=video.outline.origin_seconds if video else 0,
             offline_drive=match.drive if match.offline else None,
         )
+
+    def transcript_of(self, path: Path, content: str) -> Transcribe:
+        """An empty one, since the library has the sentences."""
+        return self.clone(Transcribe, video=str(path), content=content, ignore_speech=True)
+
+    def said_around(self, match: Match, transcribed: Transcript) -> Transcript:
+        assert isinstance(match, LibraryMatch)
+        said = self._library.passages(match.content) if self.listens else None
+        if said is None:
+            return transcribed
+        return Transcript(said.sentences, said.start_seconds, said.end_seconds, np.zeros((0, 2)))
 
     def likeness(self) -> Likeness:
         """A library video need not be read, nor even be plugged in."""
