@@ -45,7 +45,8 @@ from videograph.tasks.stages.base import stages_behind
 
 _BACKEND = backend_for("cpu", "auto")
 _INFO = VideoInfo("mp4", 0, [], 0, "", 1280, 720, 16 / 9, "25/1", None, "yuv420p", False, False)
-_TIMELINE = Timeline(VIDEO_SECONDS, 0, *[np.zeros(0)] * 5)
+_EMPTY = np.zeros(0)
+_TIMELINE = Timeline(VIDEO_SECONDS, 0, _EMPTY, _EMPTY, _EMPTY, _EMPTY, _EMPTY)
 _NO_STILLS = Stills(np.zeros(VIDEO_SECONDS, int), np.zeros(0, np.uint8), np.zeros(1, int))
 _TOP = 10
 

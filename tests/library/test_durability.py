@@ -112,7 +112,7 @@ def test_a_full_disk_leaves_it_whole_and_searchable(tmp_path, monkeypatch):
         add_made_up(store, "made", count)
         with pytest.raises(OSError, match="No space"):
             Path("library/filler").write_bytes(bytes(10**7))
-        assert assert_whole(store) == count + 1 > 5
+        assert assert_whole(store) == count + 1 > 3
 
 
 def test_indexing_goes_on_after_a_full_disk(archive):

@@ -45,7 +45,9 @@ def test_the_shortlist_keeps_the_best_videos_as_the_library_changes(tmp_path, mo
         kept = []
         with library.reading() as contents:
             collection = LibraryCollection(library, contents, Filters())
-            for direction in unit(random.normal(size=(30, 512))):
+            for _ in range(15):  # like a sentence, it is only a little nearer to what it describes
+                shown = exact[random.choice(len(exact), 3, replace=False), random.integers(150)]
+                direction = unit(unit(shown - 0.04).sum(axis=0) + 0.15 * random.normal(size=512))
                 found = [int(contents.content_of(v)) for v in collection.pictured(direction, 3)]
                 best = np.array(numbers)[np.argsort(-(exact @ direction).max(axis=1))[:3]]
                 assert len(found) == 3 and set(found) <= set(numbers)
@@ -56,7 +58,7 @@ def test_the_shortlist_keeps_the_best_videos_as_the_library_changes(tmp_path, mo
         for number in added:
             add_made_up(library, tmp_path, number)
         numbers += added
-        assert share_kept() > 0.9  # by chance, 48 of the 120 blocks would keep under half
+        assert share_kept() > 0.95  # by chance, 48 of the 120 blocks would keep under half
     for _ in range(55):
         (tmp_path / f"{numbers.pop(0)}.mp4").unlink()
     assert share_kept() > 0.95
@@ -74,6 +76,5 @@ def test_stills_fit_their_room_however_fast_the_edit(tmp_path, shot_seconds):
     assert set(stills.still_of_second) == set(range(len(stills.webp_sizes)))
     width, height = Image.open(io.BytesIO(stills.files()[-1])).size
     assert width / height == pytest.approx(9 / 16, abs=0.01)
-    assert (height == 384) == (shot_seconds == 200) and len(
-        stills.webp_sizes
-    ) >= 200 // shot_seconds
+    assert (height == 384) == (shot_seconds == 200)
+    assert len(stills.webp_sizes) >= 200 // shot_seconds
