@@ -7,6 +7,7 @@ import re
 import socket
 import subprocess
 import sys
+import zlib
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -137,7 +138,9 @@ def _is_address(source: str) -> bool:
 
 
 def _file_system_number(folder: Path) -> str:
-    return f"{os.statvfs(folder).f_fsid:x}"
+    """FUSE gives every one the number 0, so those are known by where they are mounted."""
+    number = os.statvfs(folder).f_fsid
+    return f"{number:x}" if number else f"0-{zlib.crc32(bytes(folder)):08x}"
 
 
 def _output(*command: str | Path) -> bytes:

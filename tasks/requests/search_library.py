@@ -40,6 +40,11 @@ class SearchLibrary(Search):
                 f"there is no library in {self.library!r}; add videos with 'videograph index PATH'"
                 ", or search a path with 'videograph find PATH QUERY'"
             )
+        if self.checkpoint and self.finder.features["framing"] != "whole":
+            raise InputError(
+                "that checkpoint looks at the middle of each frame, and the library has whole "
+                "frames; give a PATH to search, or another checkpoint"
+            )
         if self.clips:
             check_toolchain(needs_encoder=True)
         return []
