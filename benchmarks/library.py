@@ -188,8 +188,10 @@ def _is_same(found: Hit, expected: Hit) -> bool:
 
 
 def _command(words: Sequence[object]) -> tuple[float, float]:
-    quiet = subprocess.DEVNULL
-    return _timed(lambda: subprocess.check_call(list(map(str, words)), stdout=quiet, stderr=quiet))
+    """An install has its bytecode, so the first run may write it."""
+    environment = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
+    command = list(map(str, words))
+    return _timed(lambda: subprocess.run(command, env=environment, check=True, capture_output=True))
 
 
 def _timed(work: Callable[[], object]) -> tuple[float, float]:

@@ -5,6 +5,7 @@ import io
 import logging
 import os
 import shutil
+import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
@@ -14,6 +15,10 @@ from pathlib import Path
 import platformdirs
 
 from videograph.models.errors import ModelError
+
+_MAKING = (
+    threading.RLock()
+)  # one thread at a time, since `quiet_libraries` quiets the whole process
 
 
 @dataclass(frozen=True)
@@ -60,7 +65,7 @@ def make_once(folder: Path, fill: Callable[[Path], object]) -> Path:
         from filelock import FileLock
 
         folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(lock_of(folder)):
+        with _MAKING, FileLock(lock_of(folder)):
             if not folder.exists():
                 draft = draft_of(folder)
                 shutil.rmtree(draft, ignore_errors=True)  # left by a run that failed

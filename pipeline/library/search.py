@@ -1,7 +1,9 @@
 """Searching the library, for a command or for a process that stays up."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from videograph.data.errors import InputError
@@ -67,18 +69,25 @@ def check_encoders(library: Library) -> None:
 
 def search_library(
     library: Library,
-    sight: Sight | None,
+    sight: Callable[[], Sight | None],
     speech: Callable[[], SpokenQuery] | None,
     filters: Filters,
     top: int,
     min_score: float,
 ) -> LibraryMatches:
-    """`speech` is called only if some video has any, since it loads the sentence encoder."""
+    """The two queries are made side by side, since the first of each kind loads a model.
+
+    `speech` is called only if some video has any.
+    """
     check_encoders(library)
-    with library.reading() as contents:
-        spoken = speech() if speech and contents.has_any_speech() else None
+    with library.reading() as contents, ThreadPoolExecutor(1) as helper:
+        spoken = helper.submit(speech) if speech and contents.has_any_speech() else None
+        seen = sight()
         collection = LibraryCollection(library, contents, filters)
-        found = ranking.search(collection, sight, spoken, top, min_score)
+        for kind, query in ((PICTURE, seen), (SPEECH, spoken)):
+            if query:
+                library.sketches[kind].load(contents.connection)
+        found = ranking.search(collection, seen, spoken and spoken.result(), top, min_score)
         matches = [
             LibraryMatch(
                 **vars(hit),
@@ -120,7 +129,9 @@ class Searcher:
         def speech() -> SpokenQuery:
             return SpokenQuery.of(text, sentence_encoder_on(self._backend))
 
-        sight = Description.of(text, self._finder, clip) if kind != SPEECH else None
+        def sight() -> Sight | None:
+            return Description.of(text, self._finder, clip) if kind != SPEECH else None
+
         heard = speech if kind != PICTURE else None
         return search_library(self.library, sight, heard, filters, top, min_score)
 
@@ -132,5 +143,5 @@ class Searcher:
         top: int = 10,
         min_score: float = MATCH_THRESHOLD,
     ) -> LibraryMatches:
-        sight = likeness_in(self.library, content, seconds)
+        sight = partial(likeness_in, self.library, content, seconds)
         return search_library(self.library, sight, None, filters, top, min_score)

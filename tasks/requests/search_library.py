@@ -99,7 +99,7 @@ class SearchLibrary(Search):
     def _found(self) -> LibraryMatches:
         speech = self.spoken_query if self.listens else None
         wanted = self.filters, self.top, self.min_score
-        return search_library(self._library, self.sight(), speech, *wanted)
+        return search_library(self._library, self.sight, speech, *wanted)
 
     @cached_property
     def _library(self) -> Library:
