@@ -16,9 +16,7 @@ import platformdirs
 
 from videograph.models.errors import ModelError
 
-_MAKING = (
-    threading.RLock()
-)  # one thread at a time, since `quiet_libraries` quiets the whole process
+_MAKING = threading.RLock()  # one thread at a time, since `quiet_libraries` acts on all of them
 
 
 @dataclass(frozen=True)

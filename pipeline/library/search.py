@@ -87,7 +87,8 @@ def search_library(
         for kind, query in ((PICTURE, seen), (SPEECH, spoken)):
             if query:
                 library.sketches[kind].load(contents.connection)
-        found = ranking.search(collection, seen, spoken and spoken.result(), top, min_score)
+        said = spoken.result() if spoken else None
+        found = ranking.search(collection, seen, said, top, min_score)
         matches = [
             LibraryMatch(
                 **vars(hit),
