@@ -2,6 +2,9 @@
 
 import multiprocessing
 import os
+import threading
+
+import luigi.worker
 
 from videograph.pipeline.media.process import end_with_parent
 from videograph.tasks.signals import interrupt_only_once
@@ -15,6 +18,8 @@ class ForkedTask:
 
     def __enter__(self) -> None:
         if self._is_fork:
+            # Luigi forks while it holds this. A worker of ours in the fork would wait for ever.
+            luigi.worker.fork_lock = threading.Lock()
             end_with_parent()
             interrupt_only_once()
 

@@ -187,6 +187,7 @@ def test_a_scheduler_named_in_flags_or_config_is_used(folder, luigid):
         return (folder / "luigid.log").read_text().count("add_task")
 
     flags = ("--scheduler-host", "127.0.0.1", "--scheduler-port", luigid, "--workers", 2)
+    flags += ("--worker-ping-interval", 0.05)  # so that the forked task pings, however quick it is
     summarize(*flags, command=LUIGI, NO_PROXY="127.0.0.1")
     from_flags = calls()
     (folder / "luigi.cfg").write_text(f"[core]\nscheduler_url=http://127.0.0.1:{luigid}/\n")
