@@ -38,7 +38,7 @@ export async function showSummary(root, { parts: [id], signal }) {
   );
 
   const tools = element("div.row.tools", {}, undoButtons(session, signal), exportControls(session, signal));
-  const stage = element("section.stage", { "aria-label": "The cut" }, preview.element, actions.element, trimmer(summary, preview, signal), overview(summary, preview));
+  const stage = element("section.stage", { "aria-label": "The cut" }, preview.element, actions.element, trimmer(summary, preview, signal), overview(summary, preview), legend(source));
   root.classList.add("editing");
   fill(root, element("header", {}, heading(summary), tools), exportedFiles(session), element("div.desk", {}, stage, element("div.side", {}, lengthForm, lists)));
   // Another sound track or other subtitles give another transcript.
@@ -69,6 +69,12 @@ function heading({ name, source, session }) {
     facts.textContent = `${counted(pieces.length, "piece")} · ${durationText(totalOf(pieces))} of ${formatTime(source.duration)}${sound}`;
   });
   return element("div.title", {}, element("h1", {}, name), facts);
+}
+
+function legend(source) {
+  const names = { chosen: "Chosen", kept: "Kept by you", dropped: "Dropped", importance: "Importance", ...(source.pauses.length && { pause: "Pause" }) };
+  const items = Object.entries(names).map(([kind, name]) => element("span", {}, element(`i.${kind}`), name));
+  return element("p.soft.hints", {}, items, element("span", {}, "Click either strip to see any moment, and add it."));
 }
 
 function lengthControls(session, signal) {

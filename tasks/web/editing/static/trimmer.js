@@ -10,14 +10,14 @@ const MARGIN_SECONDS = 4; // of the source shown on each side of a piece, at lea
 const MARGIN_SHARE = 0.4; // or this much of the piece's length
 const SOURCE_VIEW_SECONDS = 20; // shown around a moment that is in no piece
 const SHORTEST_SECONDS = 0.2;
-const STILLS = 8;
+const STILL_PIXELS = 100; // the usual width of one
 const MOST_MARKS = 300; // more would be a blur
 
 export function trimmer({ source, session }, preview, signal) {
   const [film, marks, words, shades] = [element("div.film"), element("div"), element("div.words"), element("div")];
   const [frame, playhead, readout] = [element("div.frame"), element("div.playhead"), element("output.readout", { hidden: true })];
   const handles = { start: handle("start"), end: handle("end") };
-  const track = element("div.track.trimmer", {}, film, words, shades, marks, frame, playhead, handles.start, handles.end, readout);
+  const track = element("div.track.trimmer", {}, film, shades, words, marks, frame, playhead, handles.start, handles.end, readout);
   let view = { start: 0, end: 0 };
   let shown = null; // the piece that the handles are on
   let drag = null;
@@ -125,8 +125,7 @@ export function trimmer({ source, session }, preview, signal) {
   }
 
   function drawSource() {
-    const timeOf = (index) => view.start + ((index + 0.5) * lengthOf(view)) / STILLS;
-    fill(film, Array.from({ length: STILLS }, (_, index) => preview.still(timeOf(index))));
+    fill(film, tiles().map(({ start, end }) => place(preview.still((start + end) / 2), view, start, end)));
     const lines = (times, kind) => {
       const inView = times.filter((time) => view.start <= time && time <= view.end);
       return inView.length > MOST_MARKS ? [] : inView.map((time) => place(element(`div.mark.${kind}`), view, time));
@@ -135,6 +134,18 @@ export function trimmer({ source, session }, preview, signal) {
     const said = overlapping(source.sentences, view).slice(0, MOST_MARKS);
     fill(words, said.map(({ start, end, text }) => place(element("span", { title: text, dir: "auto" }, text), view, Math.max(start, view.start), end)));
     words.hidden = !source.sentences.length;
+  }
+
+  // Each shot has stills of its own, so that the picture changes where the cut is.
+  function tiles() {
+    const tileSeconds = (lengthOf(view) * STILL_PIXELS) / (track.clientWidth || innerWidth / 1.6);
+    const edges = [view.start];
+    for (const time of source.cuts) if (time > edges.at(-1) + tileSeconds / 8 && time < view.end) edges.push(time);
+    return edges.flatMap((start, index) => {
+      const seconds = (edges[index + 1] ?? view.end) - start;
+      const count = Math.max(1, Math.round(seconds / tileSeconds));
+      return Array.from({ length: count }, (_, at) => ({ start: start + (at * seconds) / count, end: start + ((at + 1) * seconds) / count }));
+    });
   }
 
   // All that is not in the cut is shaded.
