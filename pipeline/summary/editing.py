@@ -24,7 +24,7 @@ Edge = Literal["start", "end"]
 _SHORTEST_TRIM_SECONDS = 0.2  # an edge stops this far from the other one
 _JOINED_GAP_SECONDS = 1.0  # within one shot, a shorter gap beside a kept range would be a jump
 _ADDED_SECONDS = 4.0  # of a long silent shot, around the moment that is asked for
-_LONGEST_STRIDE_SECONDS = 1.0  # of an edge that is moved by key where no one speaks
+_STRIDE_SECONDS = 0.5  # of an edge that is moved by key where no one speaks
 
 
 @dataclass(frozen=True)
@@ -158,8 +158,10 @@ class Editor:
             is_spoken = self._sentence_at(min(tick, target))
             target = points[min(max(at, 0), len(points) - 1)]
             stride = abs(self._ticks[target] - self._ticks[tick])
-            if not is_spoken and stride > 1.5 * _LONGEST_STRIDE_SECONDS:
-                target = self._tick_at(self._ticks[tick] + direction * _LONGEST_STRIDE_SECONDS)
+            if not is_spoken and stride > 1.5 * _STRIDE_SECONDS:
+                target = self._tick_at(self._ticks[tick] + direction * _STRIDE_SECONDS)
+            if target >= piece[1] if edge == "start" else target <= piece[0]:
+                return draft  # there is no other point before the far edge
         return self.trim(draft, number, edge, float(self._ticks[target]))
 
     def fit(self, draft: Draft, length: str) -> Draft:

@@ -101,13 +101,15 @@ def test_a_kept_sentence_joins_its_neighbour_and_comes_back_after_a_drop(talk):
 
 def test_keys_move_an_edge_to_each_pause_and_cut_and_never_into_a_word(talk):
     draft, ends = draft_of(talk, (1.84, 5.24), (39, 45)), []
-    for _ in range(30):
+    for _ in range(60):
         draft = talk.nudge(draft, 0, "end", later=True, by_frame=False)
         ends.append(times_of(draft)[0][1])
     assert [end for end in ends if 2 < end < 16 and not (5 < end < 5.6 or 12 < end < 13)] == [9]
-    assert 30 in ends and max(np.diff([end for end in ends if end > 16])) <= 1.5
+    assert 30 in ends and max(np.diff([end for end in ends if end > 16])) <= 0.8
     assert ends[-1] == 39  # the next piece
     assert times_of(talk.nudge(draft, 1, "start", later=True, by_frame=True))[1] == (39.04, 45)
+    word = draft_of(talk, talk.sentences[0][:2])
+    assert talk.nudge(word, 0, "start", later=True, by_frame=False) == word
     assert times_of(talk.trim(draft, 1, "end", 0))[1] == (39, 39.2)
 
 

@@ -3,6 +3,7 @@ import { address } from "../shell/api.js";
 import { element, fill } from "../shell/dom.js";
 import { followJob, onJobs } from "../shell/jobs.js";
 import { bindKeys } from "../shell/keys.js";
+import { toast } from "../shell/shell.js";
 
 const FORMAT_NAMES = { mp4: "Video (MP4)", fcpxml: "Timeline (FCPXML)", otio: "Timeline (OTIO)", edl: "Timeline (EDL)" };
 
@@ -47,9 +48,12 @@ export function exportControls(session, signal, isPossible = () => true) {
     if (start.ariaDisabled) return;
     setRunning(true);
     const job = await session.export(format.value);
-    if (job) await followJob(job, { signal });
+    const ended = job && (await followJob(job, { signal }));
     setRunning(false);
-    if (job) await session.refresh();
+    if (ended?.state !== "done") return; // the shell says why
+    await session.refresh();
+    const [name] = Object.entries(session.cut.exports).find(([, path]) => path === ended.result) ?? [];
+    if (name) toast(`Exported ${name}.`, { action: { label: "Download", run: () => downloadLink(session, name).click() } });
   }
 
   function setRunning(running) {
@@ -66,16 +70,19 @@ export function exportControls(session, signal, isPossible = () => true) {
 
 // Only files that hold the cut on screen are listed.
 export function exportedFiles(session) {
-  const list = element("ul.exported", { "aria-label": "Exported files", "aria-live": "polite" });
+  const panel = element("div.panel.exported");
   let shown = "";
-  session.watch(({ exports, revision }) => {
-    if (shown === (shown = JSON.stringify([exports, revision]))) return;
-    const rows = Object.entries(exports).map(([name, path]) => {
-      const href = address(`${session.path}/exports/${name}`, { revision });
-      const link = element("a", { href, download: "", "aria-label": `Download ${name}` }, "Download");
-      return element("li", {}, element("strong.good", {}, "Exported"), element("span.soft", {}, path), link);
-    });
-    fill(list, rows);
+  session.watch(({ exports, revision, folder }) => {
+    const state = JSON.stringify([exports, revision]);
+    if (state === shown) return;
+    shown = state;
+    const links = Object.keys(exports).map((name) => downloadLink(session, name));
+    panel.hidden = !links.length;
+    fill(panel, element("p.row", {}, element("strong.good", {}, "Exported"), links), element("p.soft", {}, `In ${folder}`));
   });
-  return list;
+  return panel;
+}
+
+function downloadLink({ path, cut }, name) {
+  return element("a", { href: address(`${path}/exports/${name}`, { revision: cut.revision }), download: "", title: "Download a copy" }, name);
 }

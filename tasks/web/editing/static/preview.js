@@ -6,6 +6,7 @@ import { clamp, firstWhere, indexAt } from "./times.js";
 
 export class Preview {
   showsSource = false;
+  isTrimming = false; // it shows the source only for the frame under a dragged edge
   #index = 0;
   #summary;
   #player;
@@ -59,11 +60,13 @@ export class Preview {
 
   showPiece(index, seconds) {
     const wanted = clamp(index, 0, this.#pieces.length - 1);
+    this.isTrimming = false;
     if (this.showsSource) this.#loadCut();
     this.#player.seekSpan(wanted, seconds);
   }
 
-  showSource(seconds) {
+  showSource(seconds, isTrimming = false) {
+    this.isTrimming = isTrimming;
     const { id, name, source } = this.#summary;
     if (!this.showsSource) {
       this.showsSource = true;

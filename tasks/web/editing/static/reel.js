@@ -7,20 +7,45 @@ import { emptyState, setBadge, setTitle, toast } from "../shell/shell.js";
 import { button, exportControls, exportedFiles, setEnabled, undoButtons } from "./controls.js";
 import { markCurrent, playOnSpace } from "./rows.js";
 import { Session } from "./session.js";
-import { clamp, durationText, exactTime, lengthOf, totalOf } from "./times.js";
+import { clamp, durationText, exactTime, lengthOf, place, secondsAt, totalOf } from "./times.js";
 
 const identityOf = ({ video, start, end }) => [video, start, end].join();
+
+// A video that the library has forgotten has none.
+function stillOf({ video, start, end }) {
+  const onerror = ({ target }) => target.removeAttribute("src");
+  return element("img", { alt: "", loading: "lazy", draggable: false, src: stillAddress(video, (start + end) / 2), onerror });
+}
+
+// The pieces that play, end to end, each as wide as it is long.
+function strip(player) {
+  const [film, playhead] = [element("div.film"), element("div.playhead")];
+  const track = element("div.track.sequence", { "aria-hidden": "true" }, film, playhead);
+  const whole = () => ({ start: 0, end: player.duration });
+  track.addEventListener("click", ({ clientX }) => player.seek(secondsAt(track, whole(), clientX)));
+  player.element.addEventListener("playerchange", () => place(playhead, whole(), player.seconds));
+  const show = (pieces) => {
+    const [view, tiles] = [whole(), []];
+    let elapsed = 0;
+    for (const piece of pieces) tiles.push(place(stillOf(piece), view, elapsed, (elapsed += lengthOf(piece))));
+    fill(film, tiles);
+    track.hidden = !pieces.length;
+  };
+  return { track, show };
+}
 
 export async function showReel(root, { signal }) {
   setTitle("Reel");
   const session = new Session("reel", await api("reel", { signal }), signal);
   const screen = element("div");
   const player = new SpanPlayer(screen, [], { label: "Preview" });
+  const sequence = strip(player);
   const list = element("ol.rows.pieces.hits", { "aria-label": "Pieces" });
   const [facts, warning] = [element("p.soft"), element("p.notice.bad", { role: "status" })];
   const announcer = element("p.unseen", { role: "status" });
   let playable = []; // the index in the reel of each span of the player
   let current = 0;
+  let playing = 0; // the player's span, when we last looked
   let dragged = null;
 
   const pieces = () => session.cut.pieces;
@@ -54,7 +79,6 @@ export async function showReel(root, { signal }) {
     const times = `${exactTime(piece.start)} – ${exactTime(piece.end)} · ${durationText(lengthOf(piece))}`;
     const title = element("span.facts", {}, element("strong", {}, name || "A missing video"), problem && element("span.badge.bad", { title: asSentence(problem) }, "Offline"));
     const text = element("span.text", {}, title, element("span.soft", {}, times), piece.label && element("span.said.soft", { dir: "auto" }, piece.label));
-    const still = element("img", { alt: "", loading: "lazy", draggable: false, src: stillAddress(piece.video, (piece.start + piece.end) / 2) });
     const tool = (sign, label, run, isPossible = true) => {
       const made = button(sign, run, { kind: ".quiet.small", tabIndex: -1, title: label, "aria-label": label });
       setEnabled(made, isPossible);
@@ -65,7 +89,7 @@ export async function showReel(root, { signal }) {
       tool("↓", "Move later", () => move(piece, (from) => from + 1), index < pieces().length - 1),
       tool("✕", "Remove", () => remove(piece)),
     ];
-    const choice = element("button.choice", { type: "button", tabIndex: -1, onclick: () => choose(index) }, still, text);
+    const choice = element("button.choice", { type: "button", tabIndex: -1, onclick: () => choose(index) }, stillOf(piece), text);
     const row = element(`li${problem ? ".offline" : ""}`, { draggable: true }, choice, element("span.order", {}, tools));
     row.addEventListener("dragstart", () => (dragged = piece));
     row.addEventListener("dragend", () => (dragged = null));
@@ -83,8 +107,8 @@ export async function showReel(root, { signal }) {
   }
 
   const clear = button("Remove all", () => undoable({ action: "clear" }, "The reel is empty now."), { kind: ".quiet.small" });
-  const side = element("div.side", {}, element("div.panel.lists", {}, element("div.tabs", {}, element("h2", {}, "Pieces"), clear), list));
-  const desk = element("div.desk", {}, element("section.stage", { "aria-label": "The cut" }, screen), side);
+  const side = element("div.side", {}, element("div.panel.lists", {}, element("div.tabs", {}, element("h2", {}, "Pieces"), clear), list), exportedFiles(session));
+  const desk = element("div.desk", {}, element("section.stage", { "aria-label": "The cut" }, screen, sequence.track), side);
   const advice = element("p", {}, "Search for a moment, and press “Add to reel” on any hit. They can come from any videos.");
   const empty = emptyState("Nothing collected yet", advice, element("a.button.primary", { href: "#/search" }, "Go to the search"));
 
@@ -100,12 +124,16 @@ export async function showReel(root, { signal }) {
     fill(warning, element("strong", {}, `${counted(offline, "piece")} cannot be played or exported for now. `), problems.map(asSentence).join(" "));
     [warning.hidden, desk.hidden, empty.hidden] = [!offline, !cut.pieces.length, cut.pieces.length > 0];
     fill(list, cut.pieces.map(rowOf));
-    player.load(playable.map((index) => cut.pieces[index]).map(({ video, start, end }) => spanOf(video, start, end, cut.videos[video].name)));
+    const online = playable.map((index) => cut.pieces[index]);
+    player.load(online.map(({ video, start, end }) => spanOf(video, start, end, cut.videos[video].name)));
+    sequence.show(online);
     choose(wanted);
     markCurrent(list, list.children[current], hadFocus);
   });
   screen.addEventListener("playerchange", () => {
-    if (player.playing || screen.contains(document.activeElement)) markCurrent(list, list.children[(current = playable[player.index])]);
+    if (player.index === playing) return;
+    playing = player.index;
+    markCurrent(list, list.children[(current = playable[playing] ?? current)]);
   });
   playOnSpace(list, () => player.toggle());
 
@@ -125,5 +153,5 @@ export async function showReel(root, { signal }) {
   const canExport = (cut) => cut.pieces.length > 0 && !cut.pieces.some(problemOf);
   const tools = element("div.row.tools", {}, undoButtons(session, signal), exportControls(session, signal, canExport));
   root.classList.add("editing");
-  fill(root, element("header", {}, element("div.title", {}, element("h1", {}, "Reel"), facts), tools), exportedFiles(session), warning, desk, empty, announcer);
+  fill(root, element("header", {}, element("div.title", {}, element("h1", {}, "Reel"), facts), tools), warning, desk, empty, announcer);
 }

@@ -40,7 +40,7 @@ export async function showSummary(root, { parts: [id], signal }) {
   const tools = element("div.row.tools", {}, undoButtons(session, signal), exportControls(session, signal));
   const stage = element("section.stage", { "aria-label": "The cut" }, preview.element, actions.element, trimmer(summary, preview, signal), overview(summary, preview), legend(source));
   root.classList.add("editing");
-  fill(root, element("header", {}, heading(summary), tools), exportedFiles(session), element("div.desk", {}, stage, element("div.side", {}, lengthForm, lists)));
+  fill(root, element("header", {}, heading(summary), tools), element("div.desk", {}, stage, element("div.side", {}, lengthForm, lists, exportedFiles(session))));
   // Another sound track or other subtitles give another transcript.
   session.watch(({ analysis }) => analysis === cut.analysis || location.reload());
 }
@@ -74,7 +74,7 @@ function heading({ name, source, session }) {
 function legend(source) {
   const names = { chosen: "Chosen", kept: "Kept by you", dropped: "Dropped", importance: "Importance", ...(source.pauses.length && { pause: "Pause" }) };
   const items = Object.entries(names).map(([kind, name]) => element("span", {}, element(`i.${kind}`), name));
-  return element("p.soft.hints", {}, items, element("span", {}, "Click either strip to see any moment, and add it."));
+  return element("p.soft.hints", {}, items, element("span", {}, "Any moment on the strips can be watched and added."));
 }
 
 function lengthControls(session, signal) {
@@ -138,6 +138,7 @@ function pieceActions(session, preview) {
 
   function update() {
     const { showsSource, piece, index, seconds } = preview;
+    if (preview.isTrimming) return;
     [forPiece.hidden, forSource.hidden] = [showsSource, !showsSource];
     setText(label, showsSource ? "Source" : `Piece ${index + 1} of ${session.cut.pieces.length}`);
     const where = indexAt(session.cut.pieces, seconds) < 0 ? "not in the summary" : "in the summary";

@@ -72,7 +72,7 @@ export function trimmer({ source, session }, preview, signal) {
     place(readout, view, drag.seconds).hidden = false;
     readout.textContent = exactTime(drag.seconds) + (isSnapped ? ` · ${snap.kind}` : "");
     readout.classList.toggle("snapped", isSnapped);
-    preview.showSource(drag.edge === "end" ? drag.seconds - 0.01 : drag.seconds + 0.005);
+    preview.showSource(drag.edge === "end" ? drag.seconds - 0.01 : drag.seconds + 0.005, true);
   }
 
   function endDrag() {
