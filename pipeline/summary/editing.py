@@ -14,6 +14,7 @@ from videograph.data.errors import InputError
 from videograph.data.length import Length
 from videograph.data.records.cut import Corrections, Edits, Piece, Range
 from videograph.pipeline.spans import Span
+from videograph.pipeline.summary.corrections import spans_of
 from videograph.pipeline.summary.material import MIN_SHOT_SECONDS, Material
 from videograph.pipeline.summary.picker import TOLERANCE_SECONDS
 from videograph.pipeline.summary.selection import select_shots
@@ -83,7 +84,7 @@ class Editor:
 
     def keep(self, draft: Draft, start: float, end: float) -> Draft:
         """Puts a range in, joined with the pieces that it runs into, and holds it there."""
-        first, stop = kept = self._footage.steps_between(start, end)
+        first, stop = kept = self._span(start, end)
         joined = [piece for piece in draft.pieces if piece[0] <= first and stop <= piece[1]]
         joined = joined or [piece for piece in draft.pieces if self._runs_into(piece, kept)]
         first, stop = int(np.min([kept, *joined])), int(np.max([kept, *joined]))
@@ -95,7 +96,7 @@ class Editor:
 
     def add(self, draft: Draft, seconds: float) -> Draft:
         """Keeps the sentence at a moment, or else the shot, or some seconds of a long one."""
-        step, _ = self._footage.steps_between(seconds, seconds)
+        step, _ = self._span(seconds, seconds)
         if sentence := self._sentence_at(step):
             return self.keep(draft, *self._range(sentence))
         first, stop = self._footage.shot_around(step, step + 1)
@@ -110,12 +111,12 @@ class Editor:
 
     def release(self, draft: Draft, start: float, end: float) -> Draft:
         """The range stays for now, but a later selection is free to leave it out."""
-        released = self._range(self._footage.steps_between(start, end))
+        released = self._range(self._span(start, end))
         return replace(draft, edits=draft.edits.not_keeping(released))
 
     def drop(self, draft: Draft, start: float, end: float) -> Draft:
         """Takes a range out, with any scrap of a piece that could not stand alone."""
-        first, stop = self._footage.steps_between(start, end)
+        first, stop = self._span(start, end)
         pieces, dropped = [], [(first, stop)]
         for piece in draft.pieces:
             if piece[1] <= first or piece[0] >= stop:
@@ -215,6 +216,9 @@ class Editor:
 
     def _tick_at(self, seconds: float) -> int:
         return int(self._footage.nearest_ticks(np.array(seconds)))
+
+    def _span(self, start: float, end: float) -> Span:
+        return spans_of(((start, end),), self._footage)[0]
 
     def _range(self, span: Span) -> Range:
         return float(self._ticks[span[0]]), float(self._ticks[span[1]])

@@ -10,7 +10,7 @@ import { pieceList } from "./pieces.js";
 import { Preview } from "./preview.js";
 import { playOnSpace, reveal } from "./rows.js";
 import { Session } from "./session.js";
-import { coverage, durationText, exactTime, indexAt, lengthOf, spansOf, totalOf } from "./times.js";
+import { ROUNDING_SECONDS, coverage, durationText, exactTime, indexAt, lengthOf, spansOf, totalOf } from "./times.js";
 import { Transcript } from "./transcript.js";
 import { trimmer } from "./trimmer.js";
 
@@ -23,7 +23,7 @@ export async function showSummary(root, { parts: [id], signal }) {
   const summary = { id, name, source, session };
   const preview = new Preview(summary);
   const transcript = source.sentences.length ? new Transcript(summary, preview) : null;
-  const [lengthForm, actions] = [lengthControls(session, signal), pieceActions(session, preview)];
+  const [lengthForm, actions] = [lengthControls(session, signal), pieceActions(summary, preview)];
   const lists = sidePanel(session, preview, pieceList(summary, preview), transcript, signal);
 
   const step = (direction) => (transcript?.hasFocus ? transcript.step(direction) : preview.showPiece(preview.index + direction));
@@ -125,9 +125,9 @@ function lengthControls(session, signal) {
 }
 
 // The line under the player: what is on screen, and what can be done with it.
-function pieceActions(session, preview) {
+function pieceActions({ source, session }, preview) {
   const isKept = () => coverage(spansOf(session.cut.keep), preview.piece) === "all";
-  const keep = () => session.edit(() => (preview.showsSource ? { action: "add", seconds: preview.seconds } : { action: isKept() ? "release" : "keep", ...preview.piece }));
+  const keep = () => session.edit(() => (preview.showsSource ? { action: "add", seconds: Math.min(preview.seconds, source.duration - ROUNDING_SECONDS) } : { action: isKept() ? "release" : "keep", ...preview.piece }));
   const drop = () => session.edit(() => !preview.showsSource && { action: "drop", ...preview.piece });
   const [label, times] = [element("strong"), element("span.soft")];
   const keepButton = button("Keep", keep, { title: "Hold this piece in the summary at any length (K)" });
