@@ -4,17 +4,18 @@
 
 The subtitles are repeated to fill four hours of a small 25 fps slide show, which is made and
 analysed in FOLDER the first time. Each time runs from a key press in Chromium to the frame that
-shows the saved result. The server's CPU time is given too, since other work does not change it.
+shows the saved result. The CPU times of the server and of the page's main thread are given too,
+since other work on the machine does not change them.
 """
 
 import argparse
-import statistics
 import subprocess
 import sys
 import time
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import psutil
 from playwright.sync_api import Page, sync_playwright
 
@@ -54,25 +55,35 @@ def make_talk(subtitles: Path, video: Path) -> None:
 
 
 def measure(page: Page, server: psutil.Process) -> None:
+    devtools = page.context.new_cdp_session(page)
+    devtools.send("Performance.enable")
+
+    def cpu_seconds() -> np.ndarray:
+        metrics = {
+            m["name"]: m["value"] for m in devtools.send("Performance.getMetrics")["metrics"]
+        }
+        return np.array([sum(server.cpu_times()[:2]), metrics["ThreadTime"]])
+
     def timed(name: str, key: str, before: list[str], repeats: int = REPEATS) -> None:
-        times, cpu_seconds = [], 0.0
+        times, spent = [], np.zeros(2)
         for _ in range(repeats):
             for earlier_key in before:
                 page.keyboard.press(earlier_key)
             page.wait_for_timeout(500)
             page.evaluate(_TIMER)
-            cpu_seconds -= sum(server.cpu_times()[:2])
+            spent -= cpu_seconds()
             page.keyboard.press(key)
             times.append(page.evaluate("window.timed"))
-            cpu_seconds += sum(server.cpu_times()[:2])
-        middle, server_ms = statistics.median(times), 1000 * cpu_seconds / repeats
-        print(f"{name}: median {middle:.0f} ms, worst {max(times):.0f}, server CPU {server_ms:.0f}")
+            spent += cpu_seconds()
+        figures = np.median(times), max(times), *(1000 * spent / repeats)
+        line = "{}: median {:.0f} ms, worst {:.0f}; CPU in the server {:.0f}, in the page {:.0f}"
+        print(line.format(name, *figures))
 
     timed("Drop a piece", "d", ["ArrowDown"])
     timed("Move an edge", "ArrowLeft", ["ArrowDown", "]"])
     timed("Undo", "Control+z", [])
     page.keyboard.press("t")
-    timed("Keep a sentence", "k", ["ArrowDown"] * 3)
+    timed("Keep a sentence", "a", ["ArrowDown"] * 3)
     for length in ("5m", "15%"):
         page.get_by_label("Length").fill(length)
         timed(f"Change the length to {length}", "Enter", [], repeats=1)
@@ -91,8 +102,10 @@ def main() -> None:
         video, formats="json", reset=True, cache=folder / "cache", out=folder / "out"
     )
 
-    flags = [f"--{name}={folder / name}" for name in ("cache", "out")]
-    command = [Path(sys.executable).with_name("videograph"), "serve", "--no-browser", *flags, video]
+    videograph.index(video, cache=folder / "cache", library=folder / "library")
+
+    flags = [f"--{name}={folder / name}" for name in ("cache", "out", "library")]
+    command = [Path(sys.executable).with_name("videograph"), "serve", "--no-browser", *flags]
     with psutil.Popen(command, stdout=subprocess.PIPE, text=True) as server, sync_playwright() as p:
         try:
             address = server.stdout.readline().strip()

@@ -41,7 +41,7 @@ def _stop_when_orders_end(ended: threading.Event) -> None:
     while os.read(sys.stdin.fileno(), 1):
         pass
     ended.set()
-    os.kill(os.getpid(), signal.SIGTERM)
+    os.killpg(0, signal.SIGTERM)  # FFmpeg too, as with Ctrl-C, or the cleanup would wait for it
     time.sleep(GRACE_SECONDS)
     _kill_our_group()
 

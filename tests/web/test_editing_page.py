@@ -104,7 +104,7 @@ def test_a_summary_is_made_corrected_and_exported_as_it_is_shown(page, desk):
     page.mouse.move(x := right["x"] + 5, y := right["y"] + 20)
     page.mouse.down()
     page.mouse.move(x + pixels_a_second * (pause - first[1]) - 8, y, steps=3)
-    expect(page.locator(".readout")).to_contain_text("pause")
+    expect(page.locator(".readout.snapped")).to_be_visible()
     page.mouse.up()
     press(page, "[", *["Shift+ArrowRight"] * 4, "Control+z")
     wanted = [(first[0] + 3 / RATE, pause), second]
@@ -125,7 +125,7 @@ def test_a_summary_is_made_corrected_and_exported_as_it_is_shown(page, desk):
 
     press(page, "d")
     expect(page.locator(".exported")).to_be_hidden()
-    page.keyboard.press("l")
+    page.keyboard.press("f")
     page.keyboard.type("soon\n")
     expect(page.locator("#toasts")).to_contain_text("such as 30s")
     page.keyboard.type("12s\n")
@@ -137,10 +137,8 @@ def test_a_summary_is_made_corrected_and_exported_as_it_is_shown(page, desk):
 def test_two_tabs_and_a_command_overwrite_nothing(page, desk):
     pieces = summarize(length="2s", keep=[(0.4, 2), (6, 7.6), (9.2, 11.2)])
     other = page.context.new_page()
-    other.clock.install()
-    other.clock.pause_at(2e9)  # so that it has not looked again when its user edits
-    other.goto(f"{desk.address}#/summary/{desk.id}")
-    other.locator(".trimmer").wait_for()
+    other.add_init_script("setInterval = () => {}")  # it has not looked again when its user edits
+    open_summary(other, desk)
     press(open_summary(page, desk), "ArrowDown", "d")
     other.keyboard.press("d")
     expect(other.locator("#toasts")).to_contain_text("your last step was not taken")

@@ -39,7 +39,7 @@ def show_reel(call: Call) -> Any:
 def add_hit(call: Call) -> Any:
     reel, given = _open(call), Fields(call)
     video_id, (start, end) = given.of_type("video", str), given.span()
-    end = min(end, call.site.videos.playable(video_id).clock.duration_seconds)
+    end = min(end, call.site.videos.get(video_id).duration_seconds)
     if start >= end:
         raise InputError("that hit is after the end of its video; search again")
     label = " ".join(given.of_type("label", str).split())[:_LONGEST_LABEL]
@@ -93,10 +93,13 @@ def _reel(call: Call, reel: OpenCollection) -> dict[str, Any]:
 
 def _video(call: Call, video_id: str) -> dict[str, str]:
     """A piece names its video by content, so it follows a file that has moved."""
+    name = ""
     try:
-        return {"name": call.site.videos.path(video_id).name, "problem": ""}
+        name = call.site.videos.get(video_id).places[0].path.name
+        call.site.videos.path(video_id)
     except Refusal as error:
-        return {"name": "", "problem": str(error)}
+        return {"name": name, "problem": str(error)}
+    return {"name": name, "problem": ""}
 
 
 ROUTES = [

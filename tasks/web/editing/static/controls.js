@@ -5,6 +5,7 @@ import { followJob, onJobs } from "../shell/jobs.js";
 import { bindKeys } from "../shell/keys.js";
 import { toast } from "../shell/shell.js";
 
+const SKIP_SECONDS = 5;
 const FORMAT_NAMES = { mp4: "Video (MP4)", fcpxml: "Timeline (FCPXML)", otio: "Timeline (OTIO)", edl: "Timeline (EDL)" };
 
 export function button(label, onclick, properties = {}) {
@@ -15,6 +16,18 @@ export function button(label, onclick, properties = {}) {
 // Unlike `disabled`, this leaves the focus where it is.
 export function setEnabled(control, isEnabled) {
   control.ariaDisabled = isEnabled ? null : "true";
+}
+
+// The same as in the search.
+export function bindPlayerKeys(player, signal) {
+  const skip = ({ key }) => player.seek(Math.max(0, player.seconds + (key === "j" ? -SKIP_SECONDS : SKIP_SECONDS)));
+  bindKeys(
+    [
+      { keys: [" ", "k"], does: "Play or pause", run: () => player.toggle() },
+      { keys: ["j", "l"], does: `Back or on ${SKIP_SECONDS} seconds`, run: skip },
+    ],
+    signal,
+  );
 }
 
 export function undoButtons(session, signal) {

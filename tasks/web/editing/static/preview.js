@@ -2,6 +2,7 @@
 import { address } from "../shell/api.js";
 import { element } from "../shell/dom.js";
 import { spanOf, stillAddress } from "../shell/media.js";
+import { bindPlayerKeys } from "./controls.js";
 import { clamp, firstWhere, indexAt } from "./times.js";
 
 export class Preview {
@@ -13,11 +14,12 @@ export class Preview {
   #listeners = [];
 
   // `summary` is { id, name, source, session }.
-  constructor(summary) {
+  constructor(summary, signal) {
     this.#summary = summary;
     this.element = element("div");
     this.element.style.setProperty("--shape", Math.max(summary.source.shape, 1));
     this.#player = new SpanPlayer(this.element, [], { label: "Preview" });
+    bindPlayerKeys(this.#player, signal);
     this.element.addEventListener("playerchange", () => {
       if (!this.showsSource) this.#index = this.#player.index;
       for (const listener of this.#listeners) listener();

@@ -4,7 +4,7 @@ import { asSentence, counted, element, fill } from "../shell/dom.js";
 import { bindKeys } from "../shell/keys.js";
 import { spanOf, stillAddress } from "../shell/media.js";
 import { emptyState, setBadge, setTitle, toast } from "../shell/shell.js";
-import { button, exportControls, exportedFiles, setEnabled, undoButtons } from "./controls.js";
+import { bindPlayerKeys, button, exportControls, exportedFiles, setEnabled, undoButtons } from "./controls.js";
 import { markCurrent, playOnSpace } from "./rows.js";
 import { Session } from "./session.js";
 import { clamp, durationText, exactTime, lengthOf, place, secondsAt, totalOf } from "./times.js";
@@ -77,7 +77,7 @@ export async function showReel(root, { signal }) {
   function rowOf(piece, index) {
     const { name, problem } = session.cut.videos[piece.video];
     const times = `${exactTime(piece.start)} – ${exactTime(piece.end)} · ${durationText(lengthOf(piece))}`;
-    const title = element("span.facts", {}, element("strong", {}, name || "A missing video"), problem && element("span.badge.bad", { title: asSentence(problem) }, "Offline"));
+    const title = element("span.facts", {}, element("strong", {}, name || "Not in the library"), problem && element("span.badge.bad", { title: asSentence(problem) }, name ? "Offline" : "Missing"));
     const text = element("span.text", {}, title, element("span.soft", {}, times), piece.label && element("span.said.soft", { dir: "auto" }, piece.label));
     const tool = (sign, label, run, isPossible = true) => {
       const made = button(sign, run, { kind: ".quiet.small", tabIndex: -1, title: label, "aria-label": label });
@@ -137,10 +137,10 @@ export async function showReel(root, { signal }) {
   });
   playOnSpace(list, () => player.toggle());
 
+  bindPlayerKeys(player, signal);
   const withCurrent = (run) => (event) => (pieces().length ? run(pieces()[current], event) : false);
   bindKeys(
     [
-      { keys: [" "], does: "Play or pause", run: () => player.toggle() },
       { keys: ["ArrowUp", "ArrowDown"], does: "The piece before, or after. With Shift, move it there", run: withCurrent((piece, { key, shiftKey }) => {
         const direction = key === "ArrowUp" ? -1 : 1;
         return shiftKey ? move(piece, (from) => from + direction) : choose(current + direction);

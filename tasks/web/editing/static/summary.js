@@ -21,7 +21,7 @@ export async function showSummary(root, { parts: [id], signal }) {
   const { name, source, cut } = await opened(root, path, signal);
   const session = new Session(path, cut, signal);
   const summary = { id, name, source, session };
-  const preview = new Preview(summary);
+  const preview = new Preview(summary, signal);
   const transcript = source.sentences.length ? new Transcript(summary, preview) : null;
   const [lengthForm, actions] = [lengthControls(session, signal), pieceActions(summary, preview)];
   const lists = sidePanel(session, preview, pieceList(summary, preview), transcript, signal);
@@ -29,9 +29,8 @@ export async function showSummary(root, { parts: [id], signal }) {
   const step = (direction) => (transcript?.hasFocus ? transcript.step(direction) : preview.showPiece(preview.index + direction));
   bindKeys(
     [
-      { keys: [" "], does: "Play or pause", run: () => preview.toggle() },
       { keys: ["ArrowUp", "ArrowDown"], does: "The piece or sentence before, or after", run: ({ key }) => step(key === "ArrowUp" ? -1 : 1) },
-      { keys: ["k"], does: "Keep it, or add what is on screen", run: () => (transcript?.hasFocus ? transcript : actions).keep() },
+      { keys: ["a"], does: "Keep it, or add what is on screen", run: () => (transcript?.hasFocus ? transcript : actions).keep() },
       { keys: ["d", "Delete", "Backspace"], does: "Drop it", run: (event) => event.repeat || (transcript?.hasFocus ? transcript : actions).drop() },
     ],
     signal,
@@ -47,6 +46,7 @@ export async function showSummary(root, { parts: [id], signal }) {
 
 // The summary is made first, if there is none.
 async function opened(root, path, signal) {
+  let wasMade = false;
   for (;;) {
     const answer = await api(`${path}/open`, { method: "POST", signal });
     setTitle(answer.name);
@@ -54,11 +54,19 @@ async function opened(root, path, signal) {
     const explanation = "The whole video is watched once, which can take a few minutes for a long one. You can leave this page meanwhile.";
     fill(root, emptyState(`Summarizing ${answer.name}`, element("p", {}, explanation)));
     const { state, error } = await followJob(answer.job, { signal });
-    if (state === "done") continue;
+    if (state === "done" && !wasMade) {
+      wasMade = true;
+      continue;
+    }
     await new Promise((retry) => {
-      const cause = state === "failed" ? asSentence(error) : "It was cancelled. The finished steps are kept.";
+      const cause = {
+        failed: asSentence(error),
+        cancelled: "It was cancelled. The finished steps are kept.",
+        done: "Its analysis does not stay in the cache. Raise cache-limit in the settings.",
+      }[state];
       fill(root, emptyState(`${answer.name} has no summary yet`, element("p", { role: "alert" }, cause), button("Try again", retry, { kind: ".primary" })));
     });
+    wasMade = false;
   }
 }
 
@@ -120,7 +128,7 @@ function lengthControls(session, signal) {
     setEnabled(reset, cut.is_corrected);
   });
   field.addEventListener("keydown", ({ key }) => key === "Escape" && Object.assign(field, { value: session.cut.length }).blur());
-  bindKeys([{ keys: ["l"], does: "Change the length", run: () => field.select() }], signal);
+  bindKeys([{ keys: ["f"], does: "Fit it to a length", run: () => field.select() }], signal);
   return form;
 }
 
@@ -130,9 +138,9 @@ function pieceActions({ source, session }, preview) {
   const keep = () => session.edit(() => (preview.showsSource ? { action: "add", seconds: Math.min(preview.seconds, source.duration - ROUNDING_SECONDS) } : { action: isKept() ? "release" : "keep", ...preview.piece }));
   const drop = () => session.edit(() => !preview.showsSource && { action: "drop", ...preview.piece });
   const [label, times] = [element("strong"), element("span.soft")];
-  const keepButton = button("Keep", keep, { title: "Hold this piece in the summary at any length (K)" });
+  const keepButton = button("Keep", keep, { title: "Hold this piece in the summary at any length (A)" });
   const forPiece = element("div.row", {}, keepButton, button("Drop", drop, { title: "Take this piece out (D)" }));
-  const add = button("Add this", keep, { kind: ".primary", title: "Add the sentence or the shot that is on screen (K)" });
+  const add = button("Add this", keep, { kind: ".primary", title: "Add the sentence or the shot that is on screen (A)" });
   const forSource = element("div.row", {}, add, button("Back to the summary", () => preview.showPiece(preview.index)));
   const setText = (node, text) => node.textContent === text || (node.textContent = text);
 

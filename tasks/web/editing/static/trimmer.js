@@ -29,7 +29,7 @@ export function trimmer({ source, session }, preview, signal) {
     node.addEventListener("pointerup", endDrag);
     node.addEventListener("pointercancel", cancelDrag);
     node.addEventListener("keydown", (event) => {
-      if (!["ArrowLeft", "ArrowRight"].includes(event.key) || event.altKey || drag) return;
+      if (!["ArrowLeft", "ArrowRight"].includes(event.key) || event.altKey || (drag && !drag.isOver)) return;
       event.preventDefault();
       if (event.repeat && session.waiting) return;
       moveEdge(preview.index, edge, { action: "nudge", later: event.key === "ArrowRight", by_frame: event.shiftKey });
