@@ -125,7 +125,7 @@ def measure_playing(video: Path, scratch: Path) -> None:
 
 
 def measure_searching(library: Path) -> None:
-    command = [VIDEOGRAPH, "serve", "--no-browser", "--library", library]
+    command = [str(VIDEOGRAPH), "serve", "--no-browser", "--library", str(library)]
     with _page() as page, subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         assert server.stdout is not None
 

@@ -99,28 +99,30 @@ class Playable:
 
     @cached_property
     def picture(self) -> PictureFormat:
-        whole = PictureFormat.of([self._excerpt])
-        rate = whole.rate * math.ceil(_LEAST_FRAME_RATE / whole.rate)
+        """With square pixels, which is all that a still picture can have."""
+        rate = Fraction(self.info.frame_rate)
+        rate *= math.ceil(_LEAST_FRAME_RATE / rate)
         rate /= math.ceil(rate / _MOST_FRAME_RATE)
-        return replace(whole.limited_to(_SHORT_SIDE_PIXELS), rate=rate)
-
-    @property
-    def _excerpt(self) -> Excerpt:
-        return Excerpt(self.source, self.info, self.clock, [(0, self.clock.duration_seconds)])
+        width = max(1, round(self.info.height * self.info.aspect_ratio))
+        whole = PictureFormat(width, self.info.height, Fraction(1), rate, is_bt709=True)
+        return whole.limited_to(_SHORT_SIDE_PIXELS)
 
     def piece(self, start_seconds: float, end_seconds: float) -> Piece:
         """Whole frames of a span, as far as one conversion goes. The next can start at its end."""
         rate = self.picture.rate
         nudged = start_seconds + _FRAME_SLACK / rate
-        if not (rest := stretches_of(self.clock, nudged, self.clock.duration_seconds)):
+        if start_seconds > self.clock.duration_seconds:
             raise InputError("that time is past the end of the video; reload the page")
+        nudged = min(nudged, self.clock.duration_seconds - STAMP_SLACK_SECONDS)
+        rest = stretches_of(self.clock, nudged, self.clock.duration_seconds)
         zero, segment_end = rest[0].segment_start_seconds, rest[0].end_seconds
         end_seconds = min(end_seconds, start_seconds + LONGEST_SPAN_SECONDS, segment_end)
         first = math.floor((nudged - zero) * rate)
         stop = max(first + 1, math.ceil((end_seconds - zero) * rate - _FRAME_SLACK))
         start, end = (zero + float(Fraction(frame) / rate) for frame in (first, stop))
         stretch = replace(rest[0], start_seconds=start, end_seconds=end)
-        return Piece("", self._excerpt, stretch, stop - first, self.picture)
+        excerpt = Excerpt(self.source, self.info, self.clock, [(start, end)])
+        return Piece("", excerpt, stretch, stop - first, self.picture)
 
 
 def convert_picture(piece: Piece, emit: Emit, cancel: threading.Event) -> None:

@@ -1,6 +1,7 @@
 """The routes that list and search the library's videos, and give their stills."""
 
 import threading
+import time
 from contextlib import suppress
 from datetime import date
 from fractions import Fraction
@@ -20,6 +21,7 @@ from videograph.tasks.web.site import Site
 from videograph.tasks.web.videos import UNKNOWN
 
 _MOST_AT_ONCE = 600  # videos or hits in one answer
+_FIRST_VIDEO_POLL_SECONDS = 2
 _ONE_AT_A_TIME = threading.Lock()  # so that a burst of keystrokes does not crowd the last one
 
 
@@ -75,8 +77,10 @@ def send_still(call: Call) -> Response:
 
 def warm_up(site: Site) -> None:
     """Loads the models and the library's index, which the first query would have to wait for."""
-    with suppress(*USER_ERRORS), _ONE_AT_A_TIME:  # a real query will tell of the error
-        if site.videos.library.videos(0, 1)[1]:
+    with suppress(*USER_ERRORS):  # a real query will tell of the error
+        while not site.videos.library.videos(0, 1)[1]:
+            time.sleep(_FIRST_VIDEO_POLL_SECONDS)
+        with _ONE_AT_A_TIME:
             site.searcher.find("a person", top=1)
 
 

@@ -3,11 +3,12 @@
 import threading
 
 import pytest
+from PIL import Image
 
 from tests.media.clock import RATE, assert_in_sync, numbers_shown, words
-from tests.support import ffmpeg, sound_of, streams_of
+from tests.support import ffmpeg, sound_of
 from videograph.data.errors import InputError
-from videograph.pipeline.preview import Playable, convert_picture, convert_sound
+from videograph.pipeline.preview import Playable, convert_frame, convert_picture, convert_sound
 
 FORMS = {
     "b-frames.avi": "-c:v mpeg4 -q 3 -bf 2 -c:a pcm_s16le",
@@ -65,10 +66,11 @@ def test_a_held_frame_fills_its_time(record, read, tmp_path):
         assert numbers_shown(picture) == frames
 
 
-def test_a_large_picture_is_made_small(record, read, tmp_path):
-    playable = playable_of(read(record("a.avi", "-t 0.4 -s 1920x1080 -aspect 16:9 -c:v mpeg4")))
-    picture = streams_of(converted(convert_picture, playable.piece(0, 1), tmp_path / "a.mp4"))
-    assert (picture["video"]["width"], picture["video"]["height"]) == (960, 540)
+def test_a_large_anamorphic_frame_is_small_and_in_its_own_shape(record, read, tmp_path):
+    playable = playable_of(read(record("a.avi", "-t 0.4 -s 1440x1080 -aspect 16:9 -c:v mpeg4")))
+    for seconds, number in {0.21: 5, 0.4: 9}.items():
+        frame = converted(convert_frame, playable.piece(seconds, seconds), tmp_path / "a.bmp")
+        assert Image.open(frame).size == (960, 540) and numbers_shown(frame) == [number]
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,7 @@ class SearchView {
   #library = null;
   #asking = null; // aborts the request that is on its way
   #count = element("p.soft", { id: "count", role: "status" });
-  #update = element("button.button.small", { type: "button", hidden: true, onclick: () => this.#refresh() }, "More is indexed: search again");
+  #update = element("button.button.small", { type: "button", hidden: true, onclick: () => this.#refresh() }, "The library has changed: update");
   #failures = element("a.bad", { href: "#/library" });
   #message = element("div");
   #more = element("button.button", { id: "more", type: "button", hidden: true, onclick: () => this.#askForMore() }, "Show more");
@@ -167,7 +167,7 @@ class SearchView {
     return `${this.#answer.is_cut_short ? "The best " : ""}${counted(this.#items.length, "moment")} in ${videos}`;
   }
 
-  // Hits stay put under the user's hand. A list of videos, or an empty one, follows the library.
+  // Hits stay put under the user's hand. A short list of videos, or an empty list, follows the library.
   #libraryChanged(library) {
     const hasOtherDrives = this.#library && String(this.#library.offline) !== String(library.offline);
     this.#library = library;
@@ -175,7 +175,7 @@ class SearchView {
     if (this.#asking || !this.#answer) return;
     if (hasOtherDrives) return this.#refresh();
     if (this.#answer.edition === library.edition) return this.#showAnswer(this.results.chosenKey);
-    if (this.#isSearching && this.#items.length) this.#update.hidden = false;
+    if (this.#items.length > (this.#isSearching ? 0 : VIDEOS_A_PAGE)) this.#update.hidden = false;
     else this.#refresh();
   }
 }
