@@ -48,7 +48,7 @@ _FRAGMENTED = {
 }
 _FRAGMENT_MARK = b"moof"  # the box that opens each fragment
 _READ_BYTES = 1 << 14
-_FRAME_SLACK = 0.1  # a time this near to the next frame, as a share of a frame, means that frame
+_FRAME_SLACK_SECONDS = 0.002  # a time this near to a frame means that frame
 # How long before a span FFmpeg is asked to seek. If it lands too late, the next is tried.
 _LEADS_SECONDS = (0.0, 2.0, 20.0)
 # What every current browser plays: for each container, its type, and picture and sound codecs.
@@ -109,16 +109,15 @@ class Playable:
 
     def piece(self, start_seconds: float, end_seconds: float) -> Piece:
         """Whole frames of a span, as far as one conversion goes. The next can start at its end."""
-        rate = self.picture.rate
-        nudged = start_seconds + _FRAME_SLACK / rate
-        if start_seconds > self.clock.duration_seconds:
+        rate, duration = self.picture.rate, self.clock.duration_seconds
+        if start_seconds > duration:
             raise InputError("that time is past the end of the video; reload the page")
-        nudged = min(nudged, self.clock.duration_seconds - STAMP_SLACK_SECONDS)
-        rest = stretches_of(self.clock, nudged, self.clock.duration_seconds)
+        nudged = min(start_seconds + _FRAME_SLACK_SECONDS, duration - STAMP_SLACK_SECONDS)
+        rest = stretches_of(self.clock, nudged, duration)
         zero, segment_end = rest[0].segment_start_seconds, rest[0].end_seconds
         end_seconds = min(end_seconds, start_seconds + LONGEST_SPAN_SECONDS, segment_end)
         first = math.floor((nudged - zero) * rate)
-        stop = max(first + 1, math.ceil((end_seconds - zero) * rate - _FRAME_SLACK))
+        stop = max(first + 1, math.ceil((end_seconds - _FRAME_SLACK_SECONDS - zero) * rate))
         start, end = (zero + float(Fraction(frame) / rate) for frame in (first, stop))
         stretch = replace(rest[0], start_seconds=start, end_seconds=end)
         excerpt = Excerpt(self.source, self.info, self.clock, [(start, end)])

@@ -67,7 +67,7 @@ def test_a_held_frame_fills_its_time(record, read, tmp_path):
 
 
 def test_a_large_anamorphic_frame_is_small_and_in_its_own_shape(record, read, tmp_path):
-    playable = playable_of(read(record("a.avi", "-t 0.4 -s 1440x1080 -aspect 16:9 -c:v mpeg4")))
+    playable = playable_of(read(record("a.avi", "-t 0.4 -s 1440x1080 -aspect 16:9 -c:v mpeg4 -an")))
     for seconds, number in {0.21: 5, 0.4: 9}.items():
         frame = converted(convert_frame, playable.piece(seconds, seconds), tmp_path / "a.bmp")
         assert Image.open(frame).size == (960, 540) and numbers_shown(frame) == [number]

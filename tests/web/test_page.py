@@ -1,6 +1,7 @@
 """Searching, playing and indexing in Chromium."""
 
 import shutil
+from itertools import pairwise
 from urllib.parse import quote
 
 from playwright.sync_api import expect
@@ -81,13 +82,14 @@ def test_a_hit_is_found_played_and_collected_by_keyboard(served, page):
 
 def test_an_avi_shows_its_spans_and_no_other_frame(served, page):
     page.goto(f"{served.address}#/library")
-    spans = [(203, 228), (37, 62), (280, 300)]
+    spans = [(203, 228), (37, 62), (202, 212), (280, 300)]  # the third abuts what is loaded
     seconds = [[frame / RATE for frame in span] for span in spans]
     shown, has_sound, problem = page.evaluate(WATCH_CLOCK, [served.id_of("clock"), seconds, BITS])
     wanted = [frame for span in spans for frame in range(*span)]
     assert has_sound and not problem
-    assert set(shown) <= set(wanted) and shown == sorted(shown, key=wanted.index)
-    assert {203, 37, 280, 299} <= set(shown)
+    assert set(shown) <= set(wanted) and shown[-1] == 299
+    firsts = [now for before, now in pairwise([0, *shown]) if not 0 <= now - before < 25]
+    assert firsts == [start for start, _ in spans]
 
 
 def test_an_offline_hit_is_marked_and_text_stays_text(served, page):

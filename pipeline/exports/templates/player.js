@@ -9,7 +9,8 @@
 // whenever the position or the state changes.
 //
 // A file with an `open(video, seconds)` loads the element itself before each seek, and its `src` is
-// only a name. If that fails, it may leave a message as the span's `problem`.
+// only a name. The seek waits for its promise. If it fails, it may leave a message as the span's
+// `problem`.
 //
 // A <video> cannot be stopped on a given frame. So the videos are hidden, and only the frames that
 // belong to a span are copied to a canvas.
@@ -91,8 +92,9 @@ window.SpanPlayer = (() => {
         if (!open) video.src = src;
         this.#src = src;
       }
-      open?.(video, seconds);
-      await this.#until(() => video.error || video.readyState >= video.HAVE_METADATA);
+      let isOpen = !open;
+      open?.(video, seconds).then(() => ((isOpen = true), this.#onVideoEvent()));
+      await this.#until(() => video.error || (isOpen && video.readyState >= video.HAVE_METADATA));
       if (video.error) return "its format is not one that browsers know, or the file has moved";
       if (!video.videoWidth) return "it has no decoder for the picture";
       video.currentTime = seconds;

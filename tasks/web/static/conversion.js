@@ -12,13 +12,14 @@ const GAP_SECONDS = 0.005; // less is only rounding
 const feeders = new WeakMap(); // by <video>
 
 // Gets ready to play a span from a time. If that fails, `span.problem` says why.
+// It resolves once that time's frame is there. Before then, a seek may settle for a neighbour.
 export function feed(video, videoId, span, seconds) {
   let feeder = feeders.get(video);
   if (feeder?.videoId !== videoId || feeder.url !== video.src || video.error) {
     feeder?.stop();
     feeders.set(video, (feeder = new Feeder(video, videoId)));
   }
-  feeder.aim(span, seconds);
+  return new Promise((resolve) => feeder.aim(span, seconds, resolve));
 }
 
 function nextEvent(target, type) {
@@ -30,7 +31,8 @@ class Feeder {
   #stopping = new AbortController();
   #tracks = [];
   #span;
-  #position = 0;
+  #aimedAt = 0;
+  #onReady;
   #duration = 0;
 
   constructor(video, videoId) {
@@ -42,9 +44,11 @@ class Feeder {
     this.#open().catch((error) => this.#fail(error));
   }
 
-  aim(span, seconds) {
-    [this.#span, this.#position] = [span, seconds];
+  aim(span, seconds, onReady) {
+    [this.#span, this.#onReady] = [span, onReady];
+    this.#aimedAt = seconds;
     delete span.problem;
+    this.#tellIfReady();
     this.#fill();
   }
 
@@ -54,19 +58,32 @@ class Feeder {
     URL.revokeObjectURL(this.url);
   }
 
+  get #position() {
+    return Math.min(this.#aimedAt, this.#duration - 2 * GAP_SECONDS);
+  }
+
+  #tellIfReady() {
+    const [picture] = this.#tracks;
+    if (!this.#stopping.signal.aborted && picture?.readyEnd(this.#position) > this.#position) this.#onReady?.();
+  }
+
   async #open() {
     await nextEvent(this.#source, "sourceopen");
     const { duration, tracks } = await api(`videos/${this.videoId}/playback`, { signal: this.#stopping.signal });
     if (!Object.values(tracks).every((type) => MediaSource.isTypeSupported(type)))
       throw new Error("This browser cannot play H.264 with FLAC. Try Chrome, Edge or Firefox.");
     this.#source.duration = this.#duration = duration;
-    this.#tracks = Object.entries(tracks).map(([name, type]) => new Track(this.videoId, name, this.#source.addSourceBuffer(type)));
+    for (const [name, type] of Object.entries(tracks)) {
+      const buffer = this.#source.addSourceBuffer(type);
+      buffer.addEventListener("update", () => this.#tellIfReady());
+      this.#tracks.push(new Track(this.videoId, name, buffer));
+    }
     this.#fill();
   }
 
   #fill() {
     if (this.#stopping.signal.aborted || !this.#tracks.length) return;
-    const position = Math.min(this.#position, this.#duration - 2 * GAP_SECONDS);
+    const position = this.#position;
     const wantedEnd = Math.min(this.#span.end + RUN_OUT_SECONDS, this.#duration);
     for (const track of this.#tracks) {
       const readyEnd = track.readyEnd(position);
