@@ -21,7 +21,7 @@ class Passages:
     end_seconds: np.ndarray  # (S,)
     vectors: np.ndarray  # (S, C) int8. Times its scale, a row is a unit vector.
     vector_scales: np.ndarray  # (S,) float32
-    worth: np.ndarray  # (S,) float32, a logit: how likely each is to answer any query at all
+    worth: np.ndarray  # (S,) float32: how much each says, as the log of one plus its word count
     language: str  # in which its numbers were read, such as "en", or ""
     words: str  # as they were said, without case, accents or punctuation
     word_offsets: np.ndarray  # (S,) int32: where each sentence starts in `words`

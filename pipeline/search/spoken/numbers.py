@@ -5,9 +5,15 @@ import unicodedata
 
 from text_to_num import alpha2digit
 
-_EUROPEAN = ("en", "fr", "de", "es", "it", "pt", "nl", "da")
-NUMBER_LANGUAGES = (*_EUROPEAN, "")  # "" is any other. Chinese numerals are read in all of them.
+from videograph.pipeline.talks.terms import everyday_words
 
+_EUROPEAN = ("en", "fr", "de", "es", "it", "pt", "nl", "da")
+NUMBER_LANGUAGES = ("", *_EUROPEAN)  # "" is any other. Chinese numerals are read in all of them.
+_ENGLISH_SHARE = 0.3  # of its words are in the everyday list, in English and in no other language
+
+# "a hundred and two", "three point five"
+_JOINING_WORDS = {"and", "oh", "o", "point", "et", "virgule", "und", "komma", "y", "coma", "e"}
+_JOINING_WORDS |= {"virgola", "vírgula", "en", "og"}
 _YEAR = re.compile(r"\b(1[1-9]|20) (?:oh (?=\d\b)|(?=[1-9]\d\b))(\d+)")  # "nineteen eighty-four"
 _MULTIPLE = re.compile(r"\b(\d+(?:[.,]\d+)?) (1(?:000)+)\b")  # "2.5 million"
 _HAN_DIGITS = dict(zip("零一二三四五六七八九\u3007两兩", "0123456789022", strict=True))
@@ -28,11 +34,21 @@ def with_digits(text: str, language: str) -> str:
     return _YEAR.sub(lambda halves: halves[1] + halves[2].zfill(2), text)
 
 
+def may_be_in_number(word: str) -> bool:
+    """Whether any language might read the word, with its neighbours, as a number."""
+    return word in _JOINING_WORDS or any(
+        alpha2digit(word, code, 0) != word or _HAN_NUMBER.match(word) for code in _EUROPEAN
+    )
+
+
 def number_language(text: str, language: str) -> str:
-    """Where the `language` is not known, it is the one that finds the most numbers in the text."""
+    """Where the `language` is not known, it is English or the one that finds the most numbers."""
     if language:
         return language if language in _EUROPEAN else ""
-    return max(_EUROPEAN, key=lambda code: len(re.findall(r"\d+", with_digits(text, code))))
+    words = re.findall(r"\w+", text.lower())
+    if sum(word in everyday_words() for word in words) >= _ENGLISH_SHARE * len(words):
+        return "en"
+    return max(NUMBER_LANGUAGES, key=lambda code: len(re.findall(r"\d+", with_digits(text, code))))
 
 
 def _han_value(numeral: str) -> str:

@@ -16,7 +16,7 @@ from videograph.pipeline.search.spoken.spelling import terms_of, words_of
 from videograph.pipeline.talks.terms import UNSPACED
 from videograph.pipeline.talks.wording import fluent
 
-VERSION = 1
+VERSION = 2
 LONGEST_HIT_SECONDS = 30.0
 _CLAUSE_MERIT_SECONDS = 0.3  # in choosing where to divide a sentence, a comma is worth this pause
 _EVENNESS_MERIT_SECONDS = 1.0  # and so is dividing it in the middle, against at one end

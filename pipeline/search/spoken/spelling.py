@@ -4,12 +4,12 @@ import re
 import unicodedata
 
 import regex
+from Stemmer import Stemmer
 
 from videograph.pipeline.search.spoken.numbers import with_digits
 from videograph.pipeline.talks.terms import UNSPACED_SCRIPTS
 
 HESITATIONS = ("uh", "um", "uhm", "erm", "mm", "hmm", "euh", "ahm")
-_STEM_LETTERS = 6  # words that start with the same so many letters count as one
 
 _LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED_SCRIPTS}]]"
 # Where writing has no spaces, each character is a word. "3.5" and "C++" are one word each.
@@ -23,8 +23,7 @@ _PLAIN_LETTERS = str.maketrans(
 )
 _THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}([,.' ])\d{3}(?:\1\d{3})*(?!\d)")
 _DECIMAL = re.compile(r"(?<![\d.,])(\d+)[.,](\d+)(?![.,]?\d)")
-_ENDING = re.compile(r"(?<=[a-z]{3})(?:ings?|ie[sd]|e[sd]?|y|(?<!s)s)$")
-_DOUBLED_END = re.compile(r"(?<=[a-z]{2})([a-z])\1$")
+_STEMMER = Stemmer("english", 0)  # with no cache, so that threads can share it
 
 
 def words_of(text: str) -> list[str]:
@@ -42,10 +41,8 @@ def words_with_digits(text: str, language: str) -> list[str]:
 
 
 def stem(word: str) -> str:
-    """It is the same in every language, since a query does not say which it is in."""
-    if not word.isalpha():
-        return word
-    return _DOUBLED_END.sub(r"\1", _ENDING.sub("", word))[:_STEM_LETTERS]
+    """By the English rules in every language, since a query does not say which it is in."""
+    return _STEMMER.stemWord(word)
 
 
 def terms_of(text: str, language: str) -> list[str]:
