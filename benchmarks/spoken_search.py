@@ -11,6 +11,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -69,7 +70,7 @@ def _report(trials: Sequence[Trial], model: SpokenModel) -> None:
         hits = said_in(trial.passages, trial.query, model)
         spans = np.reshape([(hit.start_seconds, hit.end_seconds) for hit in hits], (-1, 2))
         is_right, shown = trial.is_touched(*spans.T), sum(h.score >= MATCH_THRESHOLD for h in hits)
-        row: dict[str, float] = {"matches": 100 * (shown > 0)}
+        row: dict[str, Any] = {"matches": 100 * (shown > 0)}
         if trial.answer:
             row["first is right"] = 100 * is_right[:shown][:1].any()
             row["one of three is"] = 100 * is_right[:shown][:3].any()

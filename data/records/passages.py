@@ -3,9 +3,12 @@
 Shapes:  S: sentences    C: the sentence encoder's width
 """
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
+from typing import Any
 
 import numpy as np
+
+from videograph.data.records.search import Hit
 
 
 @dataclass(frozen=True)
@@ -34,3 +37,17 @@ class Passages:
     def unit_vectors(self) -> np.ndarray:
         """(S, C) float32."""
         return self.vectors * self.vector_scales[:, None]
+
+
+@dataclass(frozen=True)
+class SpokenHits:
+    """Where a query may be said in one video, best first, as the cache holds them."""
+
+    rows: list[list[Any]]  # the fields of each `Hit`
+
+    @classmethod
+    def of(cls, hits: list[Hit]) -> "SpokenHits":
+        return cls([list(astuple(hit)) for hit in hits])
+
+    def hits(self) -> list[Hit]:
+        return [Hit(*row) for row in self.rows]

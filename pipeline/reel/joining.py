@@ -56,13 +56,15 @@ class JoinedClips:
 
     def focus(self, focuses: Sequence[Focus]) -> Focus:
         """Takes each clip's."""
-        spans, saliency = [], []
+        seen: list[np.ndarray] = []
+        said: list[np.ndarray] = []
+        saliency = []
         for clip, start, focus in zip(self.materials, self.start_seconds, focuses, strict=True):
-            times = focus.spans[:, :2].clip(0, clip.footage.ticks[-1])
-            spans.append(np.column_stack([start + times, focus.spans[:, 2]]))
+            for joined, matches in ((seen, focus.seen), (said, focus.said)):
+                times = start + matches[:, :2].clip(0, clip.footage.ticks[-1])
+                joined.append(np.column_stack([times, matches[:, 2]]))
             saliency.append(focus.saliency.take(np.arange(len(clip.looks)), mode="clip"))
-        joined = np.concatenate(spans)
-        return Focus(joined[np.argsort(-joined[:, 2], kind="stable")], np.concatenate(saliency))
+        return Focus(np.concatenate(seen), np.concatenate(said), np.concatenate(saliency))
 
     def ranges(self, spans_by_clip: Sequence[Sequence[Span]]) -> tuple[Range, ...]:
         """The joined times of some spans of each clip's steps."""

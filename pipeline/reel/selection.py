@@ -12,7 +12,7 @@ import numpy as np
 from videograph.data.errors import InputError
 from videograph.data.length import Length
 from videograph.data.records.cut import Corrections, Piece, Range
-from videograph.data.records.search import Moments
+from videograph.data.records.search import Hit, Moments
 from videograph.pipeline.reel.joining import JoinedClips
 from videograph.pipeline.reel.retakes import is_retake
 from videograph.pipeline.spans import Span, marks_of
@@ -23,7 +23,7 @@ from videograph.pipeline.summary.focus import Focus
 from videograph.pipeline.summary.material import Grade, Material
 from videograph.pipeline.summary.selection import select_shots
 
-VERSION = 2
+VERSION = 3
 
 _BEST_PART = 0.8  # a clip is ranked by this quantile of its appeal
 # The shortlist is full when it has a clip for each piece that could fit, and footage to spare.
@@ -44,6 +44,10 @@ class Candidate:
     matches: Callable[[], Moments] | None = None  # with a query
     corrections: Corrections = field(default_factory=Corrections)
     earlier_pieces: Sequence[Range] = ()  # those that a drop must not disturb
+    spoken_hits: Sequence[Hit] = ()  # of the same query
+
+    def focus(self, best_seen: float = 0) -> Focus | None:
+        return Focus.of(self.matches(), self.spoken_hits, best_seen) if self.matches else None
 
 
 @dataclass(frozen=True)
@@ -53,7 +57,8 @@ class _Offer:
     duration_seconds: float
     grade: int  # its best
     appeal: float
-    match_score: float
+    seen_score: float  # of its best match in the picture, or 0
+    said_score: float
 
 
 def select_pieces(clips: Sequence[Candidate], length: Length) -> tuple[Piece, ...]:
@@ -61,8 +66,8 @@ def select_pieces(clips: Sequence[Candidate], length: Length) -> tuple[Piece, ..
     offers = [_offer_of(clip) for clip in clips]
     total_seconds = sum(offer.duration_seconds for offer in offers)
     budget = length.budget_seconds(total_seconds)
-    best_match = max(offer.match_score for offer in offers)
-    shortlist = _shortlist(clips, offers, budget or total_seconds, best_match)
+    best_seen = max(offer.seen_score for offer in offers)
+    shortlist = _shortlist(clips, offers, budget or total_seconds, best_seen)
     if not shortlist:
         return ()
     listed = [clips[number] for number in sorted(shortlist)]
@@ -75,7 +80,7 @@ def select_pieces(clips: Sequence[Candidate], length: Length) -> tuple[Piece, ..
         rows = zip(listed, materials, strict=True)
         return joined.ranges([_steps(clip, ranges_of(clip), material) for clip, material in rows])
 
-    focuses = [Focus.of(clip.matches(), best_match) for clip in listed if clip.matches]
+    focuses = [focus for clip in listed if (focus := clip.focus(best_seen))]
     chosen = select_shots(
         joined.material(),
         budget or total_seconds,
@@ -104,12 +109,13 @@ def _offer_of(clip: Candidate) -> _Offer:
     material = _leveled(clip)
     grade = int(material.grade.min())
     appeal = float(np.quantile(material.appeal[material.grade == grade], _BEST_PART))
-    match_score = float(clip.matches().scores.max()) if clip.matches else 0
-    return _Offer(float(material.footage.ticks[-1]), grade, appeal, match_score)
+    focus = clip.focus()
+    scores = [rows[:, 2].max(initial=0) for rows in (focus.seen, focus.said)] if focus else [0, 0]
+    return _Offer(float(material.footage.ticks[-1]), grade, appeal, *scores)
 
 
 def _shortlist(
-    clips: Sequence[Candidate], offers: list[_Offer], budget_seconds: float, best_match: float
+    clips: Sequence[Candidate], offers: list[_Offer], budget_seconds: float, best_seen: float
 ) -> dict[int, Material]:
     """By the clips' numbers. Retakes and blank pictures are left out, however short the reel is."""
 
@@ -118,7 +124,12 @@ def _shortlist(
 
     def rank(number: int) -> tuple[bool, float, int, float]:
         offer = offers[number]
-        return not is_wanted(number), -offer.match_score, offer.grade, -offer.appeal
+        return (
+            not is_wanted(number),
+            -max(offer.seen_score, offer.said_score),
+            offer.grade,
+            -offer.appeal,
+        )
 
     has_picture = any(offer.grade < Grade.BLANK for offer in offers)
     most_clips = max(_FEWEST_CLIPS, budget_seconds / _SECONDS_A_CLIP)
@@ -132,10 +143,12 @@ def _shortlist(
         if len(free_seconds) >= most_clips and has_spare_footage and not is_needed:
             continue
         material = _leveled(clip)
-        material = _limited(material, material.grade < Grade.BLANK) if has_picture else material
-        free = Focus.of(clip.matches(), best_match).applied(material) if clip.matches else material
+        if has_picture and not offers[number].said_score:
+            material = _limited(material, material.grade < Grade.BLANK)
+        free = focus.applied(material) if (focus := clip.focus(best_seen)) else material
         looks = _best_looks(free)
-        is_new = is_wanted(number) or material.follows_words.any()  # other words are no retake
+        has_words = material.follows_words.any() or offers[number].said_score > 0
+        is_new = is_wanted(number) or has_words  # other words are no retake
         if len(looks) and (is_new or not any(is_retake(looks, other) for other in listed_looks)):
             shortlist[number] = material
             listed_looks.append(looks)

@@ -1,52 +1,70 @@
 """What a query does to the selection: it fences the footage in, and ranks what is inside."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from videograph.data.records.search import MATCH_THRESHOLD, Moments
-from videograph.pipeline.summary.material import Material
+from videograph.data.records.search import MATCH_THRESHOLD, Hit, Moments
+from videograph.pipeline.summary.material import Grade, Material
 from videograph.pipeline.summary.sentences import whole_sentences
 
-_SCORE_SLACK = 0.15  # a match this far under the best is more often a look-alike than a repeat
-_SLIVER_SECONDS = 1.0
+# A picture that scores this far under the best one is more often a look-alike than a repeat.
+_SCORE_SLACK = 0.15
+_SLIVER_SECONDS = 1.0  # a match's edge this near a shot's would leave a flash, so it moves to it
 _MATCH_WEIGHT = 10  # appeal for each point of a match's score, so that better matches come first
 
 
 @dataclass(frozen=True)
 class Focus:
-    spans: np.ndarray  # (count, 3): start, end and score, best first
-    saliency: np.ndarray  # for each sample
+    """The matches of a query. Each row is a start, an end and a score."""
+
+    seen: np.ndarray  # (count, 3)
+    said: np.ndarray  # (count, 3)
+    saliency: np.ndarray  # how well each sample shows the query
 
     @classmethod
-    def of(cls, moments: Moments, best_score: float = 0) -> "Focus":
-        """`best_score` is that of the best match in any other video of the same cut."""
-        spans = np.column_stack([moments.start_seconds, moments.end_seconds, moments.scores])
-        floor = max(MATCH_THRESHOLD, max(best_score, moments.scores.max()) - _SCORE_SLACK)
-        return cls(spans[moments.scores >= floor], moments.saliency)
+    def of(cls, moments: Moments, spoken: Sequence[Hit] = (), best_seen: float = 0) -> "Focus":
+        """`best_seen` is the score of the best picture in any other video of the same cut."""
+        seen = np.column_stack([moments.start_seconds, moments.end_seconds, moments.scores])
+        said = np.reshape([(h.start_seconds, h.end_seconds, h.score) for h in spoken], (-1, 3))
+        floor = max(MATCH_THRESHOLD, moments.scores.max(initial=best_seen) - _SCORE_SLACK)
+        return cls(seen[seen[:, 2] >= floor], said[said[:, 2] >= MATCH_THRESHOLD], moments.saliency)
 
     def applied(self, material: Material) -> Material:
         footage = material.footage
-        match_score = np.zeros(len(material.appeal))
-        shots = footage.ticks[footage.shot_edges]
-        for start, end, score in self.spans[::-1]:
-            # An edge just past a shot's would leave a flash of that shot.
-            inner = shots[(shots > start) & (shots < end)]
-            if len(inner) and end - start > 3 * _SLIVER_SECONDS:
-                start = inner[0] if inner[0] - start < _SLIVER_SECONDS else start
-                end = inner[-1] if end - inner[-1] < _SLIVER_SECONDS else end
-            match_score[
-                slice(*whole_sentences(footage.steps_between(start, end), material.spoken))
-            ] = score
-        is_inside = match_score > 0
-        material = replace(material, footage=footage.limited_to(is_inside))
-        if not is_inside.any():
+        shot_times = footage.ticks[footage.shot_edges]
+        seen = _scores_of_steps([_without_slivers(row, shot_times) for row in self.seen], material)
+        said = _scores_of_steps(self.said.tolist(), material)
+        score = np.maximum(seen, said)
+        material = replace(material, footage=footage.limited_to(score > 0))
+        if not score.any():
             return material
-        saliency = self.saliency[footage.sample_of_step.clip(max=len(self.saliency) - 1)]
-        low, high = saliency[is_inside].min(), saliency[is_inside].max()
-        appeal = (
-            material.appeal / 2
-            + (saliency - low) / max(high - low, 1)
-            + _MATCH_WEIGHT * (match_score - match_score.max())
+        # Inside a match, the pictures that show it best come first. Words count as the best do.
+        fit = (said > 0).astype(float)
+        if seen.any():
+            saliency = self.saliency.take(footage.sample_of_step[seen > 0], mode="clip")
+            fit[seen > 0] += (saliency - saliency.min()) / max(np.ptp(saliency), 1)
+        return replace(
+            material,
+            appeal=material.appeal / 2 + fit + _MATCH_WEIGHT * (score - score.max()),
+            grade=np.where(said > 0, Grade.FRESH, material.grade),  # whatever the picture shows
         )
-        return replace(material, appeal=appeal)
+
+
+def _without_slivers(match: np.ndarray, shot_times: np.ndarray) -> list[float]:
+    start, end, score = match
+    inner = shot_times[(shot_times > start) & (shot_times < end)]
+    if len(inner) and end - start > 3 * _SLIVER_SECONDS:
+        start = inner[0] if inner[0] - start < _SLIVER_SECONDS else start
+        end = inner[-1] if end - inner[-1] < _SLIVER_SECONDS else end
+    return [start, end, score]
+
+
+def _scores_of_steps(matches: list[list[float]], material: Material) -> np.ndarray:
+    """Each step gets the score of the best match that it is in, widened to whole sentences."""
+    scores = np.zeros(len(material.appeal))
+    for start, end, score in matches:
+        steps = slice(*whole_sentences(material.footage.steps_between(start, end), material.spoken))
+        scores[steps] = scores[steps].clip(min=score)
+    return scores

@@ -17,6 +17,7 @@ from videograph.pipeline.reel.levels import Scorer, Sketch, clip_levels
 from videograph.pipeline.reel.selection import Candidate
 from videograph.pipeline.summary import scoring
 from videograph.tasks.stages.base import Stage, Value, stages_in
+from videograph.tasks.stages.passages import spoken_hits
 from videograph.tasks.stages.scoring import ScoreFrames, word_vectors
 from videograph.tasks.stages.selection import ExportSources, SelectShots
 
@@ -74,6 +75,7 @@ class ClipStages:
             (lambda: self.read(matches.load)) if matches else None,
             corrections,
             earlier_pieces,
+            self.read(lambda: spoken_hits(self.chooser.spoken_matches)),
         )
 
     def for_export(self) -> ReelClip:

@@ -18,6 +18,7 @@ from videograph.pipeline.summary.material import Material, Speech
 from videograph.tasks.stages.base import Stage
 from videograph.tasks.stages.guides import FindKeywords
 from videograph.tasks.stages.matching import MatchQuery
+from videograph.tasks.stages.passages import MatchSpeech, spoken_hits
 from videograph.tasks.stages.scoring import FindShots, FindSlates, ScoreFrames
 from videograph.tasks.stages.speech import SpeechStage, Transcribe
 from videograph.tasks.stages.talks import ScoreSentences
@@ -94,6 +95,10 @@ class SelectShots(SpeechStage[Selection]):
         return self.clone(MatchQuery) if self.query else None
 
     @property
+    def spoken_matches(self) -> MatchSpeech | None:
+        return self.clone(MatchSpeech) if self.query else None
+
+    @property
     def sources(self) -> MaterialSources:
         return MaterialSources.of(self)
 
@@ -101,6 +106,7 @@ class SelectShots(SpeechStage[Selection]):
     def compute(
         sources: MaterialSources,
         matches: MatchQuery | None,
+        spoken_matches: MatchSpeech | None,
         target: Length,
         corrections: Corrections,
         earlier_pieces: tuple[Range, ...],
@@ -109,7 +115,7 @@ class SelectShots(SpeechStage[Selection]):
         return selection.select_shots(
             material,
             target.budget_seconds(material.footage.ticks[-1]),
-            Focus.of(matches.load()) if matches else None,
+            Focus.of(matches.load(), spoken_hits(spoken_matches)) if matches else None,
             corrections,
             earlier_pieces,
         )
@@ -126,6 +132,7 @@ class ExportSources:
     scores: ScoreFrames
     shots: FindShots
     matches: MatchQuery | None
+    spoken_matches: MatchSpeech | None
     transcript: Transcribe
     sentence_scores: ScoreSentences
 
@@ -139,6 +146,7 @@ class ExportSources:
             scores=chooser.clone(ScoreFrames),
             shots=chooser.clone(FindShots),
             matches=chooser.matches,
+            spoken_matches=chooser.spoken_matches,
             transcript=chooser.clone(Transcribe),
             sentence_scores=chooser.clone(ScoreSentences),
         )
@@ -158,6 +166,7 @@ class ExportSources:
             shot_edges=self.shots.load().edge_seconds,
             frames=self.frames.entry,
             moments=self.matches.load() if self.matches else None,
+            spoken_hits=spoken_hits(self.spoken_matches),
             formats=formats,
             transcript=self.transcript.load(),
             sentence_scores=self.sentence_scores.load(),

@@ -80,7 +80,7 @@ def _presence_example(trial: Trial, model: SpokenModel) -> Cues | None:
     stretches = Stretches(comparison, model.relevance(comparison)).most_relevant()
     rows = [n for run, _ in islice(stretches, 1 if trial.answer else _RIVALS) for n in range(*run)]
     if trial.answer:
-        is_usable = trial.is_touched(passages.start_seconds[rows], passages.end_seconds[rows]).any()
+        is_usable = any(trial.is_touched(passages.start_seconds[rows], passages.end_seconds[rows]))
     else:  # if a sentence has all its keywords, it is not unrelated after all
         is_usable = bool(rows) and not comparison.has_all().any()
         rows.append(int((comparison.likeness * passages.worth).argmax()))

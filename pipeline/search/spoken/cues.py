@@ -70,14 +70,15 @@ class Comparison:
         """How well it matches by a measure that holds for any talk."""
         worth, ones = self.passages.worth, np.ones(len(self.passages), np.float32)
         weights, total = self._weights, self._weights.sum() + _TINY
+        has_any = self.share_said > 0  # small talk is no match for being near a keyword
         return {
             "likeness": self.likeness,
             "worth": worth,
             "likeness_by_worth": self.likeness * worth,
             "talk_size": ones * np.log(max(len(ones), _FEWEST_SENTENCES)),
             "query_size": ones * np.log1p(total),
-            "keywords_near": np.log1p((self._stress["near"] > 0) @ weights),
-            "keywords_far": self._stress["far"] @ weights / np.sqrt(total),
+            "keywords_near": has_any * np.log1p((self._stress["near"] > 0) @ weights),
+            "keywords_far": has_any * (self._stress["far"] @ weights) / np.sqrt(total),
             "keywords_unsaid": ones * np.log1p(~self._is_said.any(axis=0) @ weights),
         }
 
@@ -91,7 +92,7 @@ class Comparison:
 
     def has_all(self) -> np.ndarray:
         """(S,) whether a sentence has every keyword."""
-        return self._is_said.all(axis=1) & bool(self.keywords)
+        return self._is_said.sum(axis=1) == max(len(self.keywords), 1)
 
     def _sums_within_reach(self, rows: np.ndarray) -> dict[str, np.ndarray]:
         totals = np.zeros((len(rows) + 1, rows.shape[1]), np.float32)

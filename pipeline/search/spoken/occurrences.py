@@ -15,7 +15,7 @@ Run = tuple[int, int]  # the first of some sentences, and the one after the last
 _BETWEEN_WORDS = f" (?:(?:{'|'.join(HESITATIONS)}) )*"
 # Outside English, a term of this many letters is found whatever its ending, and inside a compound.
 _INFLECTED_LETTERS, _COMPOUNDED_LETTERS = 5, 6
-_ENDING = re.compile(r"(?<=\w{5})(?:[aeiou][nrm]?|[аеиоуыэюяйь]{1,2}[мхв]?и?)$")  # noqa: RUF001
+_ENDING = re.compile(r"(?<=\w{5})(?:[aeiou][nrm]?|[аеиоуыэюяйь]{1,2}[мхв]?и?)$")
 _HANGUL_WORD = re.compile("[\uac00-\ud7a3]{2,}")  # Korean joins its particles to the word
 
 
@@ -100,8 +100,11 @@ def _runs(pattern: str, text: str, offsets: np.ndarray) -> list[Run]:
     spans = [found.span() for found in re.finditer(f" {pattern}(?= )", text)]
     if not spans:
         return []
-    starts, ends = np.transpose(spans)
-    firsts, stops = offsets.searchsorted(starts, "right") - 1, offsets.searchsorted(ends)
+    edges = np.array(spans)
+    firsts, stops = (
+        offsets.searchsorted(edges[:, 0], "right") - 1,
+        offsets.searchsorted(edges[:, 1]),
+    )
     return list(zip(firsts.tolist(), stops.tolist(), strict=True))
 
 

@@ -119,7 +119,7 @@ def _content_words(words: list[str], encoder: SentenceEncoder) -> list[str]:
 def _indexed_phrases(text: str) -> list[str]:
     """The runs of terms between the number words, whose terms depend on the talk's language."""
     accented = _accented_words(text)
-    groups = groupby(words_of(text), lambda word: may_be_in_number(accented.get(word, word)))
+    groups = groupby(words_of(text), lambda word: may_be_in_number(accented.get(word) or word))
     runs = (" ".join(run) for is_number, run in groups if not is_number)
     return list(filter(None, (" ".join(terms_of(run, "")) for run in runs)))
 
