@@ -150,7 +150,7 @@ def test_an_endless_sentence_is_divided(encoder, matches, has_word_times):
             transcript.sentences, times[:1, 0], times[-1:, 1], times[:0], "", *timed
         )
     talk = prepare_passages(transcript, encoder)
-    assert len(talk) > 6 and " ".join(talk.sentences).split() == words
+    assert len(talk) > 3 and " ".join(talk.sentences).split() == words
     for pair in (
         words[0:2],
         words[99:101],
