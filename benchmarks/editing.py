@@ -38,7 +38,8 @@ _TIMER = """() => { window.timed = new Promise((resolve) => addEventListener("ke
 
 
 def make_talk(subtitles: Path, video: Path) -> None:
-    cues = read_cues(subtitles)
+    if not (cues := read_cues(subtitles)):
+        sys.exit(f"{subtitles} has no timed cues")
     period = cues[-1].end_seconds + 1
     repeated = [
         replace(cue, start_seconds=cue.start_seconds + shift, end_seconds=cue.end_seconds + shift)

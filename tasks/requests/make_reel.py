@@ -34,12 +34,12 @@ from videograph.tasks.requests.folder_run import VideosFailedError
 from videograph.tasks.requests.make_cut import MakeCut
 from videograph.tasks.requests.reel_clips import ClipStages
 from videograph.tasks.requests.reel_work import ReelWork
-from videograph.tasks.requests.video_work import (
+from videograph.tasks.requests.video_notices import (
     correction_notice,
     edit_notices,
-    prepare_entries,
     set_aside_notice,
 )
+from videograph.tasks.requests.video_work import prepare_entries
 from videograph.tasks.running import build_here, muted
 
 _ANALYSIS_SHARE = 0.8  # of the progress bar

@@ -17,7 +17,8 @@ from videograph.tasks.requests.make_cut import MakeCut
 from videograph.tasks.requests.shared_job import SharedJob
 from videograph.tasks.requests.sharing import SharingWorker, scheduler_url
 from videograph.tasks.requests.video_job import Assignment, VideoJob
-from videograph.tasks.requests.video_work import VideoWork, lasting_notices
+from videograph.tasks.requests.video_notices import lasting_notices
+from videograph.tasks.requests.video_work import VideoWork
 from videograph.tasks.running import announce
 from videograph.tasks.stages.base import stages_behind
 

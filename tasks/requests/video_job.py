@@ -16,7 +16,8 @@ from videograph.data.results.cuts import CutChangedError, read_cut
 from videograph.data.results.receipt import read_receipt
 from videograph.tasks.requests.shared_job import JobResult, SharedJob
 from videograph.tasks.requests.summarize import Summarize
-from videograph.tasks.requests.video_work import VideoWork, lasting_notices
+from videograph.tasks.requests.video_notices import lasting_notices
+from videograph.tasks.requests.video_work import VideoWork
 from videograph.tasks.running import fresh_tasks, muted
 
 

@@ -10,7 +10,6 @@ from videograph.data.access import Readers
 from videograph.data.cache.content import content_hash
 from videograph.data.cache.entries import make_key
 from videograph.data.cache.pictures import PICTURES
-from videograph.data.records.cut import Corrections, Cut, Edits, Range
 from videograph.data.results.archive import DONE, VideoState, signature_of
 from videograph.data.results.cuts import (
     CUT_FILE,
@@ -32,9 +31,11 @@ from videograph.pipeline.exports.summary import Summary
 from videograph.pipeline.media.probe import check_readable, probe
 from videograph.pipeline.speech.voice import SOUND
 from videograph.tasks.requests.summarize import Summarize
+from videograph.tasks.requests.video_cut import CutChoice
+from videograph.tasks.requests.video_notices import set_aside_notice
 from videograph.tasks.running import build_here
 from videograph.tasks.stages.base import Stage, stages_behind, stages_in
-from videograph.tasks.stages.selection import ExportSources, SelectShots
+from videograph.tasks.stages.selection import SelectShots
 
 _SAME_DURATION_SECONDS = 0.5  # headers and frames may differ by this much in one video
 _ANOTHER_VIDEO = "earlier"  # stands for the unknown hash of a video that has been replaced
@@ -54,6 +55,8 @@ class VideoWork:
         self._on_disk = read_cut(self.folder.path)
         earlier = self.folder.receipt.source
         self._source = earlier.seen_again(latest) if earlier else latest
+        sidecars = self._archive.sidecars.with_hashes(str(video))
+        self._choice = CutChoice(request, video, latest.content, sidecars, self._stored, for_index)
         self.folder.check_spares(video, list(self._keys))
 
     @cached_property
@@ -61,9 +64,9 @@ class VideoWork:
         return list(self._keys) if self._request.force else self.folder.stale_names(self._keys)
 
     def needed_stages(self) -> list[Stage[Any]]:
-        if not self.stale_names:
+        if not self._has_work:
             return []
-        return [*([] if self._reuses_pieces else [self.chooser]), *stages_in(self._sources)]
+        return list(stages_in(self._choice.sources)) if self._choice.reuses_pieces else self._stages
 
     def make(self) -> VideoState:
         """Raises `CutChangedError`, and replaces nothing, if the cut is edited meanwhile."""
@@ -79,8 +82,12 @@ class VideoWork:
         return VideoState(self._name, DONE, receipt.details, self._results, True, receipt.edition)
 
     @property
+    def chooser(self) -> SelectShots:
+        return self._choice.chooser
+
+    @property
     def readers(self) -> Readers:
-        return self._sources.transcript.readers
+        return self._choice.sources.transcript.readers
 
     @property
     def has_cut(self) -> bool:
@@ -102,11 +109,16 @@ class VideoWork:
 
     def subtitle_notices(self) -> list[str]:
         """Asked after `make`."""
-        hearing = self._sources.transcript.hearing
+        hearing = self._choice.sources.transcript.hearing
         if not (hearing and self.stale_names):
             return []
         problems = self._request.with_repairs(hearing.subtitles.load, self._stages).problems
         return [f"Passed over subtitles of {self._name!r}: {problem}." for problem in problems]
+
+    @property
+    def _has_work(self) -> bool:
+        """After edits are forgotten, the files may be right while the stored pieces are not."""
+        return bool(self.stale_names) or not self._choice.reuses_pieces
 
     def _publish(self, readers: Readers) -> None:
         receipt = replace(self.folder.receipt, source=self._source, recipe=self._archive.recipe)
@@ -115,17 +127,16 @@ class VideoWork:
         )
         receipt = replace(receipt, sidecars=self._sidecar_signature)
         with self.folder.drafting() as drafts:
-            cut = replace(self._stored.cut, corrections=self._corrections)
-            if self.stale_names:
+            if self._has_work:
                 summary = self._load()
                 for name in self.stale_names:
                     if summary.shots or not FORMATS[name].needs_shots:
                         FORMATS[name].write(summary, drafts / name, self._report)
                 self.chooser.source.check_unchanged()
-                cut, details = summary.cut, summary.index_details()
+                details = summary.index_details()
                 receipt = replace(receipt, details=details, edition=uuid.uuid4().hex)
             keys = {name: self._keys[name] for name in self.stale_names}
-            records = {CUT_FILE: StoredCut(cut, self._cut_key, self.chooser.length).as_text()}
+            records = {CUT_FILE: self._choice.load().as_text()}
             self._take_over_corrected_results()
             with holding_cut(self.folder.path):
                 check_revision(self.folder.path, self._on_disk.revision)
@@ -147,11 +158,7 @@ class VideoWork:
             raise CutChangedError
 
     def _load(self) -> Summary:
-        if self._reuses_pieces:
-            cut = replace(self._stored.cut, corrections=self._corrections)
-        else:
-            cut = Cut.of(self._source.content, self.chooser.load(), self._corrections)
-        summary = self._sources.load(cut, list(self._keys))
+        summary = self._choice.sources.load(self._choice.load().cut, list(self._keys))
         return replace(summary, short_side=self._request.short_side, index_link=self._index_link)
 
     def _identify(self) -> Source:
@@ -188,59 +195,6 @@ class VideoWork:
         return StoredCut(earlier.as_cut(self._source.content if is_same else _ANOTHER_VIDEO))
 
     @cached_property
-    def _corrections(self) -> dict[str, Corrections]:
-        """By source: the stored ones, with those of this run on top."""
-        content, stored = self._source.content, self._stored.cut
-        others = {} if self._request.reset else stored.corrections
-        current = self._request.corrections_after(stored.corrections_of(content))
-        return {source: made for source, made in {**others, content: current}.items() if made}
-
-    @property
-    def _current_corrections(self) -> Corrections:
-        return self._corrections.get(self._source.content, Corrections())
-
-    @property
-    def _is_pinned(self) -> bool:
-        """Whether the stored pieces are a person's, which no option or new model may change."""
-        content, stored, current = self._source.content, self._stored.cut, self._current_corrections
-        if not stored.spans_of(content):
-            return False
-        if isinstance(current, Edits):
-            earlier = stored.corrections_of(content)
-            return replace(earlier, audio_track=current.audio_track) == current
-        # An inherited summary may hide ranges that were dropped, so a folder run adds nothing.
-        return self._for_index and current.is_inherited
-
-    @cached_property
-    def _cut_key(self) -> str:
-        return self._key_of_cut(self._current_corrections)
-
-    def _key_of_cut(self, corrections: Corrections) -> str:
-        request, content = self._request, self._source.content
-        heard = self._sources.transcript.entry.key  # it follows the subtitle files
-        length = request.length_for(corrections)
-        recipe = request.recipe if length == request.length else request.recipe_at(length)
-        return make_key(recipe, content, request.key_of(corrections), heard)
-
-    @property
-    def _earlier_pieces(self) -> list[Range]:
-        """The cut that the user saw, if all that has changed since is that more was dropped."""
-        request, stored = self._request, self._stored
-        if request.reset or request.given_corrections.keep or not self._current_corrections.drop:
-            return []
-        earlier = stored.cut.corrections_of(self._source.content)
-        if isinstance(earlier, Edits):
-            is_same_recipe = earlier.length == request.length_for(self._current_corrections)
-        else:
-            is_same_recipe = stored.key == self._key_of_cut(earlier)
-        return stored.cut.spans_of(self._source.content) if is_same_recipe else []
-
-    @property
-    def _reuses_pieces(self) -> bool:
-        """Another machine might choose a little differently, and the files must agree."""
-        return self._is_pinned or (self._stored.key == self._cut_key and not self._request.force)
-
-    @cached_property
     def _keys(self) -> dict[str, str]:
         """For each format that is asked for or already there, the key of all that shapes it."""
         names = [*self._request.asked_formats, *self.folder.present_exports()]
@@ -251,7 +205,7 @@ class VideoWork:
                 path = kind.is_timeline and self._source.path
                 has_player = kind.plays_video and "summary.mp4" in names
                 reads_cut = kind.reads_cut or self._request.query  # a thumbnail shows a match
-                basis = self._cut_key if reads_cut else self._sources.scores.entry.key
+                basis = self._choice.key if reads_cut else self._choice.sources.scores.entry.key
                 keys[name] = make_key(kind.version, basis, path, has_player)
                 if kind.plays_video and self._index_link:
                     keys[name] = make_key(keys[name], self._index_link)
@@ -259,26 +213,9 @@ class VideoWork:
                     keys[name] = make_key(keys[name], self._request.short_side)
         return keys
 
-    @cached_property
-    def chooser(self) -> SelectShots:
-        return self._first_chooser.clone(earlier_pieces=self._earlier_pieces)
-
-    @cached_property
-    def _first_chooser(self) -> SelectShots:
-        """As if there had been no cut before."""
-        video = str(self._video)
-        sidecars = self._archive.sidecars.with_hashes(video)
-        return self._request.chooser(
-            video, self._source.content, self._current_corrections, sidecars
-        )
-
-    @cached_property
-    def _sources(self) -> ExportSources:
-        return ExportSources.of(self._first_chooser)
-
     @property
     def _stages(self) -> list[Stage[Any]]:
-        return [self.chooser, *stages_in(self._sources)]
+        return [self.chooser, *stages_in(self._choice.sources)]
 
 
 def prepare_entries(stages: list[Stage[Any]], force: bool) -> None:
@@ -289,30 +226,3 @@ def prepare_entries(stages: list[Stage[Any]], force: bool) -> None:
             if force:
                 entry.path.unlink(missing_ok=True)
             readers.restrict(entry.path)
-
-
-def lasting_notices(name: str, folder: Path) -> list[str]:
-    """What a person did to a finished result, which each run that handles it should mention."""
-    source = read_receipt(folder).source
-    made = source and read_cut(folder).cut.corrections_of(source.content)
-    return [*([correction_notice(name, made)] if made else []), *edit_notices(folder)]
-
-
-def correction_notice(name: str, made: Corrections) -> str:
-    what = "the shots of its earlier summary" if made.is_inherited else "your corrections"
-    return f"{name!r} follows {what}: {made}. Use --reset to forget them."
-
-
-def set_aside_notice(name: str, made: Corrections) -> str:
-    return (
-        f"{name!r} has new content, so its corrections ({made}) were set aside. "
-        "They apply again if the earlier video comes back."
-    )
-
-
-def edit_notices(folder: Path) -> list[str]:
-    return [
-        f"Kept {str(folder / file)!r}, which was edited by hand. Delete it to get a new one."
-        for file in read_receipt(folder).edited
-        if (folder / file).exists()
-    ]

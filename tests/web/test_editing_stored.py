@@ -135,6 +135,17 @@ def test_a_command_starts_again_from_an_edit_that_is_made_while_it_exports(monke
     assert len(seen) == 2 and (listed[0]["start"], listed[-1]["end"]) == (0, 12)
 
 
+def test_forgotten_edits_leave_the_cut_that_the_files_hold():
+    made = shots(length="7s")
+    edited()
+    assert shots(length="7s", reset=True) == made == spans()
+    edited().start_over()
+    assert spans() != made and shots(length="7s") == made == spans()
+    Path("summaries/clock.mp4.summary", CUT_FILE).unlink()
+    prepare()
+    assert spans() == shots()
+
+
 def test_undo_and_redo_go_through_every_stored_cut():
     prepare()
     summary = opened()
