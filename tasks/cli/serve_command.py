@@ -1,5 +1,6 @@
 """`videograph serve`: the local page."""
 
+import os
 import sys
 import threading
 from contextlib import suppress
@@ -11,6 +12,7 @@ from videograph.tasks.web.site import open_site
 
 
 def serve_command(port: int = 0, no_browser: bool = False, **places: str) -> None:
+    warming = None
     with suppress(KeyboardInterrupt), listening(port) as listener:  # Ctrl-C is how it ends
         site = open_site(**places)
         server = Server(site, listener)
@@ -21,5 +23,8 @@ def serve_command(port: int = 0, no_browser: bool = False, **places: str) -> Non
             start_indexing(site)
         if not no_browser:
             server.open_browser()
-        threading.Thread(target=warm_up, args=[site], daemon=True).start()
+        warming = threading.Thread(target=warm_up, args=[site], daemon=True)
+        warming.start()
         server.run()
+    if warming and warming.is_alive():  # Python's own exit would pull its modules from under it
+        os._exit(0)

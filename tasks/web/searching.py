@@ -22,33 +22,33 @@ from videograph.tasks.web.videos import UNKNOWN
 
 _MOST_AT_ONCE = 600  # videos or hits in one answer
 _FIRST_VIDEO_POLL_SECONDS = 2
+_TURN_POLL_SECONDS = 0.05  # how often a waiting search asks whether it is still wanted
 _ONE_AT_A_TIME = threading.Lock()  # so that a burst of keystrokes does not crowd the last one
 
 
 def list_videos(call: Call) -> Any:
     offset, limit = int(call.number("offset", 0)), _count(call, "limit")
-    library = call.site.videos.library
-    with library.reading() as contents:
-        edition = contents.edition()
-    videos, total = library.videos(offset, limit, _filters(call))
+    edition = _edition(call.site)
+    videos, total = call.site.videos.library.videos(offset, limit, _filters(call))
     return {
         "videos": list(map(_described, videos)),
         "total": total,
         "next": offset + limit,
         "has_more": offset + limit < total,
-        "edition": str(edition),
+        "edition": edition,
     }
 
 
 def search(call: Call) -> Any:
     site, like = call.site, call.query.get("like")
     example = _described(site.videos.get(like)) if like else None
-    with _ONE_AT_A_TIME:
+    while not _ONE_AT_A_TIME.acquire(timeout=_TURN_POLL_SECONDS):
         if call.is_abandoned():
             return None
-        with site.videos.library.reading() as contents:
-            edition = contents.edition()
-        found = _matches(call)
+    try:
+        edition, found = _edition(site), _matches(call)
+    finally:
+        _ONE_AT_A_TIME.release()
     with site.videos.library.reading() as contents:
         rows = {match.content: contents.id_of(match.content) for match in found.matches}
         known = (contents.video(row) for row in rows.values() if row)
@@ -66,7 +66,7 @@ def search(call: Call) -> Any:
         for match in found.matches
         if match.content in videos
     ]
-    return {"hits": hits, "has_more": found.has_more, "example": example, "edition": str(edition)}
+    return {"hits": hits, "has_more": found.has_more, "example": example, "edition": edition}
 
 
 def send_still(call: Call) -> Response:
@@ -82,6 +82,12 @@ def warm_up(site: Site) -> None:
             time.sleep(_FIRST_VIDEO_POLL_SECONDS)
         with _ONE_AT_A_TIME:
             site.searcher.find("a person", top=1)
+
+
+def _edition(site: Site) -> str:
+    """It changes when the library does, so the page can tell that an answer is out of date."""
+    with site.videos.library.reading() as contents:
+        return str(contents.edition())
 
 
 def _matches(call: Call) -> LibraryMatches:

@@ -2,7 +2,7 @@
 
 import shutil
 from itertools import pairwise
-from urllib.parse import quote
+from urllib.parse import parse_qsl, quote, urlsplit
 
 from playwright.sync_api import expect
 
@@ -156,8 +156,49 @@ def test_a_new_folder_is_indexed_behind_the_page(archive, page, tmp_path):
         expect(page.get_by_role("heading", name="The library is empty")).to_be_visible()
         start_indexing(site)
         expect(names_on(page).first).to_have_text("story.mp4")  # with no reload
+        search(page, "")
         page.get_by_role("link", name="1 file could not be indexed").click()
         expect(page.locator("#library li")).to_contain_text("broken.mp4It is not a video")
         expect(page.get_by_role("button", name="Look for new videos")).to_be_enabled()
         assert [job.state for job in site.jobs.all()] == ["done"]
     expect(page.locator("#unreachable")).to_contain_text("VideoGraph has stopped")
+
+
+def test_a_drive_that_goes_is_explained_and_plays_when_it_is_back(served, page, archive):
+    page.goto(f"{served.address}#/search?include=clock")
+    card = page.locator("#results .card")
+    expect(card).to_have_count(1)
+    page.route("**/api/library", lambda route: None)  # so that the list does not hear of it
+    (archive / "videos").rename(archive / "away")
+    try:
+        card.click()
+        expect(page.locator("#player .problem")).to_contain_text("'clock.avi' is offline; plug in")
+    finally:
+        (archive / "away").rename(archive / "videos")
+    card.click()
+    expect(page.locator("#player .time")).to_contain_text("0:01.")
+
+
+def test_a_long_list_loads_as_it_is_scrolled_and_back_keeps_the_place(served, page):
+    first, second = (served.ask("videos", offset=offset, limit=2).json() for offset in (0, 2))
+    assert (first["has_more"], first["next"], second["has_more"]) == (True, 2, False)
+    assert len({video["id"] for video in first["videos"] + second["videos"]}) == 3
+
+    def ten_thousand(route):
+        query = dict(parse_qsl(urlsplit(route.request.url).query))
+        numbers = range(int(query["offset"]), int(query["offset"]) + int(query["limit"]))
+        videos = [first["videos"][0] | {"id": str(n), "name": f"{n}.mp4"} for n in numbers]
+        route.fulfill(json=first | {"videos": videos, "total": 10_000, "next": numbers.stop})
+
+    page.route("**/api/videos?*", ten_thousand)
+    page.goto(served.address)
+    expect(page.locator("#count")).to_have_text("10,000 videos")
+    expect(names_on(page)).to_have_count(60)
+    page.locator("#more").scroll_into_view_if_needed()
+    card = page.locator("#results .card", has_text="75.mp4")
+    card.click()
+    page.get_by_role("link", name="Library").click()
+    expect(page.get_by_role("heading", name="Library")).to_be_visible()
+    page.go_back()
+    expect(card).to_be_in_viewport()
+    expect(card).to_have_attribute("aria-current", "true")

@@ -1,6 +1,6 @@
 // What the library holds: a watch on its state, and the view of its folders and failures.
 import { api } from "./api.js";
-import { asSentence, counted, element, fill, formatTime } from "./dom.js";
+import { asSentence, counted, element, fill } from "./dom.js";
 import { followJob } from "./jobs.js";
 import { emptyState, setTitle } from "./shell.js";
 
@@ -49,8 +49,12 @@ export async function showLibrary(root, { signal }) {
   }, signal);
 }
 
+function lengthOf(seconds) {
+  return seconds < 3600 ? counted(Math.ceil(seconds / 60), "minute") : counted(Math.round(seconds / 360) / 10, "hour");
+}
+
 function folderPanel(folder) {
-  const facts = [counted(folder.files, "video"), formatTime(folder.seconds)];
+  const facts = [counted(folder.files, "video"), lengthOf(folder.seconds)];
   if (folder.awaiting_speech) facts.push(`${folder.awaiting_speech} not yet searchable by speech`);
   const failure = ({ name, cause }) => element("li", {}, element("strong", {}, name), element("span.soft", {}, asSentence(cause)));
   const unlisted = folder.failure_count - folder.failures.length;

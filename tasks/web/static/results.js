@@ -30,6 +30,7 @@ export class Results {
   // Cards that are already there stay, with their pictures and the focus.
   show(items, chosenKey, query) {
     const earlier = this.#cards;
+    const hadFocus = this.element.contains(document.activeElement);
     this.#query = query;
     this.#cards = new Map(
       items.map((item) => {
@@ -44,6 +45,7 @@ export class Results {
       else this.element.insertBefore(node, next);
     }
     this.#choose(this.#cards.has(chosenKey) ? chosenKey : this.#cards.keys().next().value);
+    if (hadFocus && !this.element.contains(document.activeElement)) this.focus();
   }
 
   focus() {

@@ -155,6 +155,7 @@ class SearchView {
     const isEmpty = !this.#items.length;
     this.#root.classList.toggle("nothing", isEmpty);
     this.results.show(this.#items, chosen, this.#search.q);
+    this.#failures.hidden = this.#isSearching && !isEmpty;
     this.#more.hidden = !this.#answer?.has_more;
     fill(this.#count, isEmpty ? "" : this.#describeAnswer());
     const context = { search: this.#search, library: this.#library, error, change: (changes) => this.change(changes) };

@@ -31,6 +31,7 @@ export function nothingFound({ search, library, error, change }) {
       !search.min_score && offer("Show weaker matches", { min_score: WEAK_SCORE }),
       search.in && offer("Search everything", { in: "" }),
       unfilter,
+      search.q && offer("Look in file names", { q: "", include: search.q }),
     ),
   );
 }

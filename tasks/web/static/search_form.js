@@ -3,13 +3,13 @@ import { element, fill, formatTime } from "./dom.js";
 import { stillAddress } from "./media.js";
 
 const TYPING_PAUSE_MS = 300;
-const KINDS = { "": "Everything", picture: "Seen", speech: "Said" };
+const KINDS = { "": "All", picture: "Seen", speech: "Said" };
 const DATE = /^(\d{4}(-\d\d?){0,2})?$/;
 const FIELDS = {
-  include: { label: "Name, folder or drive has", placeholder: "holiday" },
-  exclude: { label: "and does not have", placeholder: "*.ts" },
-  since: { label: "Recorded from", placeholder: "2019", isWhole: (text) => DATE.test(text) },
-  until: { label: "until", placeholder: "2021-07-21", isWhole: (text) => DATE.test(text) },
+  include: { label: "Name, folder or drive has", example: "holiday" },
+  exclude: { label: "and does not have", example: "*.ts" },
+  since: { label: "Recorded from", example: "2019", isWhole: (text) => DATE.test(text) },
+  until: { label: "until", example: "2021-07", isWhole: (text) => DATE.test(text) },
 };
 export const NO_FILTERS = Object.fromEntries(Object.keys(FIELDS).map((name) => [name, ""]));
 export const WEAK_SCORE = "0.2"; // the least that "Weaker matches" lists
@@ -28,7 +28,7 @@ export class SearchForm {
       else return;
       event.preventDefault();
     });
-    this.fields = Object.entries(FIELDS).map(([name, { placeholder }]) => this.#input(name, { type: "text", placeholder }));
+    this.fields = Object.entries(FIELDS).map(([name, { example }]) => this.#input(name, { type: "text", placeholder: `e.g. ${example}` }));
     this.kinds = Object.entries(KINDS).map(([kind, label]) => this.#button(label, () => change({ in: kind }), { value: kind }));
     this.weak = this.#button("Weaker matches", () => change({ min_score: this.weak.ariaPressed === "true" ? "" : WEAK_SCORE }));
     this.toggle = this.#button("Filters", () => this.#openFilters(this.filters.hidden), { "aria-controls": "filters" });

@@ -58,9 +58,8 @@ export class Viewer {
     this.element.hidden = !item;
     if (!isSame) this.#load();
     if (item && needsDetails) this.#showDetails();
-    if (!plays) return;
-    this.element.classList.add("open");
-    this.player.toggle();
+    if (plays || !isSame) this.element.classList.toggle("open", plays);
+    if (plays) this.player.toggle();
   }
 
   #load(playsWhole = false) {
@@ -103,7 +102,7 @@ export class Viewer {
     fill(
       this.#details,
       element("h2", {}, video.name, " ", offlineMark(video)),
-      element("p.soft", {}, facts.filter(Boolean).join(" · ")),
+      element("p.soft", {}, facts.filter(Boolean).map((fact, index) => [index ? " · " : "", element("span", {}, fact)])),
       video.offline && element("p.notice", {}, `Plug in “${video.drive}” to play this.`),
       element(
         "div.row",
