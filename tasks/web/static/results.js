@@ -64,7 +64,8 @@ export class Results {
   #card(item, key) {
     const { video, hit } = item;
     const still = element("img", { loading: "lazy", src: stillAddress(video.id, posterSeconds(item)), alt: "" });
-    const facts = hit ? [hit.kind === "speech" ? "Said" : "Seen", `${Math.round(100 * hit.score)}%`] : [video.recorded];
+    const kind = !this.#query ? "Alike" : hit?.kind === "speech" ? "Said" : "Seen";
+    const facts = hit ? [kind, `${Math.round(100 * hit.score)}%`] : [video.recorded];
     const button = element(
       `button.card${video.offline ? ".offline" : ""}`,
       { type: "button", tabIndex: -1, onclick: () => this.#choose(key, { plays: true }) },

@@ -34,8 +34,9 @@ class SearchView {
   constructor(root, search, signal) {
     [this.#root, this.#search, this.#signal] = [root, search, signal];
     this.form = new SearchForm((changes, options) => this.change(changes, options), () => this.results.focus(), signal);
-    this.viewer = new Viewer((video, seconds) => this.#moreLike(video, seconds), () => this.results.focus(), signal);
+    bindKeys([{ keys: ["/"], does: "Search", run: () => this.form.focus() }], signal);
     this.results = new Results((item, options) => this.viewer.show(item, options), () => this.form.focus(), signal);
+    this.viewer = new Viewer((video, seconds) => this.#moreLike(video, seconds), () => this.results.focus(), signal);
   }
 
   async start() {
@@ -44,7 +45,6 @@ class SearchView {
     const list = element("section", { id: "list", "aria-label": "Results" }, status, this.#message, this.results.element, this.#more);
     this.#root.id = "search";
     fill(this.#root, element("h1.unseen", {}, "Search"), this.form.element, list, this.viewer.element);
-    bindKeys([{ keys: ["/"], does: "Search", run: () => this.form.focus() }], signal);
     onLibrary((library) => this.#libraryChanged(library), signal);
 
     // Hits are ranked afresh for a longer list, so only videos are added by scrolling.
