@@ -2,8 +2,9 @@
 
 import os
 import sqlite3
-from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -25,8 +26,11 @@ from videograph.data.library.packing import unpack
 from videograph.data.library.vectors import Block
 from videograph.data.records.library import Outline
 from videograph.data.records.passages import Passages
+from videograph.data.records.search import SPEECH
 from videograph.data.records.video import VideoInfo
 from videograph.data.volumes import Place
+
+_LEAST_RARITY, _BM25_CEILING = 1e-6, 2.2  # as in FTS5, whose k1 is 1.2
 
 
 @dataclass(frozen=True)
@@ -181,15 +185,21 @@ class Contents:
         """Only a video with speech has any."""
         return unpack(self._value("SELECT record FROM passages WHERE video = ?", video), Passages)
 
-    def videos_with_terms(self, terms: Sequence[str], phrases: Sequence[str]) -> list[int]:
-        """Those that have all the phrases or, if there are none, any term. Best first, by BM25."""
-        quoted_terms, quoted_phrases = (list(map(_as_string, group)) for group in (terms, phrases))
-        any_of = f"({' OR '.join(quoted_terms + quoted_phrases)})"
-        if not (terms or phrases):
-            return []
-        query = "SELECT rowid FROM terms WHERE terms MATCH ? ORDER BY rank"
-        rows = self.connection.execute(query, (" AND ".join([*quoted_phrases, any_of]),))
-        return [video for (video,) in rows]
+    def uses_of(self, phrase: str, id_count: int) -> np.ndarray:
+        """For each video id, how much it uses some terms in a row: 0 for never, and at most 1.
+
+        That is FTS5's BM25, without its factor for how rare the phrase is in the library.
+        """
+        query = "SELECT rowid, -rank FROM terms WHERE terms MATCH ?"
+        rows = self.connection.execute(query, (_as_string(phrase),)).fetchall()
+        videos, scores = np.fromiter(chain.from_iterable(rows), float).reshape(-1, 2).T
+        others = self._speaker_count - len(rows)
+        rarity = max(np.log((others + 0.5) / (len(rows) + 0.5)), _LEAST_RARITY)
+        return np.bincount(videos.astype(int), scores / (rarity * _BM25_CEILING), id_count)
+
+    @cached_property
+    def _speaker_count(self) -> int:
+        return self._value("SELECT count(*) FROM sketches WHERE kind = ?", SPEECH)
 
     def still(self, video: int, seconds: float) -> bytes:
         """A WebP file of a frame that looks like the one at that time, and is near it."""

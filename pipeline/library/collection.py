@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice, zip_longest
+from itertools import islice
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from videograph.data.library.contents import Contents
 from videograph.data.library.store import Library
 from videograph.data.records.passages import Passages
 from videograph.data.records.search import PICTURE, SPEECH
+from videograph.pipeline.library.spoken import likeliest_speakers
 from videograph.pipeline.search.clips import Clips
 from videograph.pipeline.search.spoken.hits import SpokenQuery
 
@@ -28,7 +29,7 @@ class LibraryCollection:
     def pictured(self, direction: np.ndarray, count: int) -> Sequence[int]:
         """The sketches guess at the best blocks, and the vectors in those decide."""
         direction = direction.astype(np.float32)
-        blocks = self._guessed_blocks(PICTURE, direction)
+        blocks = self._guessed_blocks(direction)
         best: dict[int, float] = {}
         found: list[int] = []
         while batch := list(islice(blocks, _BLOCKS_READ_A_VIDEO * count)):
@@ -41,14 +42,8 @@ class LibraryCollection:
         return found
 
     def spoken(self, query: SpokenQuery, count: int) -> Sequence[int]:
-        """Takes turns between the videos that have its words, and those that have its meaning."""
-        by_words = self._contents.videos_with_terms(query.terms, query.phrases)
-        by_meaning = (video for video, _ in self._guessed_blocks(SPEECH, query.vector))
-        allowed = set(self._chosen)
-        if query.phrases:
-            allowed &= set(by_words)
-        in_turns = chain.from_iterable(zip_longest(by_words, by_meaning))
-        return self._present((video for video in in_turns if video in allowed), count)
+        videos = likeliest_speakers(self._contents, self._library.sketches[SPEECH], query)
+        return self._present(videos[np.isin(videos, self._chosen)].tolist(), count)
 
     def clips(self, key: int) -> Clips:
         return clips_in(self._contents, key)
@@ -56,9 +51,9 @@ class LibraryCollection:
     def passages(self, key: int) -> Passages:
         return self._contents.passages(key)
 
-    def _guessed_blocks(self, kind: str, direction: np.ndarray) -> Iterator[tuple[int, int]]:
+    def _guessed_blocks(self, direction: np.ndarray) -> Iterator[tuple[int, int]]:
         """The video and the number of each block, best first."""
-        guesses = self._library.sketches[kind].guess(self._contents.connection, direction)
+        guesses = self._library.sketches[PICTURE].guess(self._contents.connection, direction)
         order = np.argsort(-guesses.products)
         taken: Counter[int] = Counter()
         for index in order[np.isin(guesses.videos[order], self._chosen)]:

@@ -10,6 +10,7 @@ from videograph.data.records.passages import Passages
 from videograph.data.records.video import Timeline, VideoInfo
 from videograph.models.embedding.specs import ENCODER
 from videograph.models.sentences.encoder import SentenceEncoder
+from videograph.pipeline.library.spoken import sketch_of_sentences
 
 # Pictures that are this near share a row of the sketch, in units of the encoder's usual distance.
 _SKETCHED_AS_ONE = 0.4
@@ -33,7 +34,7 @@ def stored_pictures(
 
 
 def stored_speech(passages: Passages) -> StoredSpeech:
-    sketch = _sketch_of_sentences(passages) if len(passages) else None
+    sketch = sketch_of_sentences(passages) if len(passages) else None
     return StoredSpeech(SentenceEncoder.source.identity, passages, sketch)
 
 
@@ -46,7 +47,3 @@ def _grouped(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     means = members @ rows / counts[:, None]
     variances = members @ ((rows - means[nearest]) ** 2).mean(axis=1) / counts
     return means, np.sqrt(2 * np.log(counts) * variances)
-
-
-def _sketch_of_sentences(passages: Passages) -> Sketch:
-    return Sketch.of(list(in_blocks(passages.unit_vectors())), np.zeros(len(passages)))

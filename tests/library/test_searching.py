@@ -108,10 +108,9 @@ def test_quotes_and_operators_stay_text(archive):
         assert find(query, in_="speech", min_score=0)[0].words == SAID
     assert find('"budget OR Zanzibar"', in_="speech") == []
     with library().reading() as contents:
-        assert contents.videos_with_terms(["budget"], [])
+        assert contents.uses_of("budget", 3).max() == pytest.approx(1 / 2.2)  # it is said once
         for text in ["budg*", 'none" OR "budget', "none OR budget", "text:budget", "NEAR(", "\0"]:
-            assert contents.videos_with_terms([text], []) == []
-            assert contents.videos_with_terms(["budget"], [text]) == []
+            assert not contents.uses_of(text, 3).any()
 
 
 def test_a_process_that_stays_up_sees_each_change_from_any_thread(archive):
