@@ -7,13 +7,14 @@ import shutil
 from collections.abc import Sequence
 from functools import cache, cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from videograph.models.runtime.backend import Backend
 from videograph.models.runtime.networks import Network, Runner
 from videograph.models.runtime.store import HubModel, artifact_folder, make_once
+from videograph.models.sentences.vocabulary import Token, Vocabulary
 
 if TYPE_CHECKING:
     from torch import nn
@@ -50,7 +51,7 @@ class SentenceEncoder:
             return np.zeros((0, SENTENCE_WIDTH), np.float32)
         run = self._run  # it loads while the vocabulary does
         number_of_text = {text: number for number, text in enumerate(dict.fromkeys(texts))}
-        tokens, positions, owners = pack_rows(list(map(self._token_ids, number_of_text)))
+        tokens, positions, owners = pack_rows(self._token_ids(list(number_of_text)))
         totals = np.zeros((len(number_of_text) + 1, SENTENCE_WIDTH), np.float32)  # last: padding
         for first in range(0, len(tokens), _ROWS_AT_ONCE):
             rows = slice(first, first + _ROWS_AT_ONCE)
@@ -63,17 +64,21 @@ class SentenceEncoder:
 
     def pieces(self, text: str) -> list[str]:
         """The text cut into tokens. In Chinese and Japanese, most of them are words."""
-        pieces = self._vocabulary.encode(text, out_type=str)
-        return [piece.lstrip(_WORD_START) for piece in pieces if piece != _WORD_START]
+        return [token.piece.lstrip(_WORD_START) for token in self._without_spaces(text)]
 
     def rarity(self, text: str) -> float:
         """How unlikely its tokens are in writing at large, in nats: "the" has 7, "branch" 13."""
-        vocabulary = self._vocabulary
-        space = vocabulary.piece_to_id(_WORD_START)  # which would count against all Chinese words
-        return -sum(vocabulary.get_score(t) for t in vocabulary.encode(text) if t != space)
+        return -sum(token.log_chance for token in self._without_spaces(text))
 
-    def _token_ids(self, text: str) -> list[int]:
-        return [number + 1 if number else _UNKNOWN for number in self._vocabulary.encode(text)]
+    def _without_spaces(self, text: str) -> list[Token]:
+        """A space that is a token of its own would count against all Chinese words."""
+        return [token for token in self._vocabulary.tokens([text])[0] if token.piece != _WORD_START]
+
+    def _token_ids(self, texts: Sequence[str]) -> list[list[int]]:
+        return [
+            [token.number + 1 if token.number else _UNKNOWN for token in tokens]
+            for tokens in self._vocabulary.tokens(texts)
+        ]
 
     @cached_property
     def _folder(self) -> Path:
@@ -97,11 +102,8 @@ class SentenceEncoder:
         return np.load(self._folder / _TABLE, mmap_mode="r")
 
     @cached_property
-    def _vocabulary(self) -> Any:
-        # The tokenizers library takes several times the memory and time to load this vocabulary.
-        from sentencepiece import SentencePieceProcessor
-
-        return SentencePieceProcessor(model_proto=(self._folder / _VOCABULARY).read_bytes())
+    def _vocabulary(self) -> Vocabulary:
+        return Vocabulary(self._folder / _VOCABULARY, self.identity)
 
     @cached_property
     def _run(self) -> Runner:

@@ -18,6 +18,7 @@ from videograph.pipeline.search.spoken.cues import Comparison, Cues
 
 Weights = dict[str, float]  # by the cue's name
 BIAS = "bias"
+_SHARPNESS = 2.0  # so that one likely sentence outweighs several middling ones
 
 
 class Presence(NamedTuple):
@@ -45,9 +46,9 @@ class SpokenModel:
         return json.dumps(vars(self) | {"common": common}, indent=2) + "\n"
 
     def relevance(self, comparison: Comparison) -> np.ndarray:
-        """(S,) from 0 to 1, in proportion to the chance that each sentence answers the query."""
+        """(S,) from 0 to 1: how likely each sentence is to answer the query, beside the best."""
         logits = _weighted_sum(comparison.relevance_cues(), self.relevance_weights).astype(float)
-        return np.exp(logits - logits.max())
+        return np.exp(_SHARPNESS * (logits - logits.max()))
 
     def presence(self, comparison: Comparison) -> Presence:
         cues = comparison.presence_cues()

@@ -1,7 +1,7 @@
 """A query, as it is looked for in speech. All that does not depend on the video is done once."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import groupby
@@ -23,6 +23,7 @@ _QUOTED = re.compile(
 _LETTERS = regex.compile(r"[\p{L}\p{M}]+")
 _PARTICLES = regex.compile(r"^[的了是在和\p{Hiragana}]+|[的了\p{Hiragana}]+$")
 _COMMON_NATS, _RARE_NATS = 8.0, 14.0  # a keyword's weight rises to 1 between these rarities
+_FUNCTION_WORD_NATS = 9.5  # "une", "dans" and "nicht" are commoner than this, and "mer" is not
 _LEAST_WEIGHT = 0.1
 _MOST_KEYWORDS_TO_REQUIRE = 4  # a longer query may be answered without its names and numbers
 _NO_NAMES = ("de", "")  # German gives every noun a capital, and others may have another script
@@ -87,9 +88,16 @@ def _keywords(text: str, whole: Phrase, encoder: SentenceEncoder) -> dict[str, l
         is_name = word in names and language not in _NO_NAMES
         return Keyword(" ".join(map(stem, words_of(word))), weight, is_short and is_name)
 
+    def is_function_word(word: str, language: str) -> bool:
+        """Our list of everyday words is English. Elsewhere they are the commonest."""
+        if language == "en" or not word.isalpha() or UNSPACED.match(word):
+            return False
+        return rarity(accented.get(word, word)) < _FUNCTION_WORD_NATS
+
+    content_words = cache(lambda words: _content_words(words, encoder))
     keywords = {}
     for language, words in whole.with_digits.items():
-        content = _content_words(words, encoder)
+        content = [w for w in content_words(tuple(words)) if not is_function_word(w, language)]
         if "1" not in whole.words and len(words) > 1:  # "one" is seldom meant as a number
             content = [word for word in content if word != "1"]
         is_short = len(content) <= _MOST_KEYWORDS_TO_REQUIRE
@@ -105,7 +113,7 @@ def _is_name(word: str, rarity: Callable[[str], float]) -> bool:
     return rarity(word) < rarity(word.lower()) or rarity(stem(word.lower())) > _UNKNOWN_WORD_NATS
 
 
-def _content_words(words: list[str], encoder: SentenceEncoder) -> list[str]:
+def _content_words(words: Sequence[str], encoder: SentenceEncoder) -> list[str]:
     """Where writing has no spaces, the encoder's pieces stand for words."""
     content: list[str] = []
     for is_unspaced, run in groupby(words, lambda word: bool(UNSPACED.match(word))):

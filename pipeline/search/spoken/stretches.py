@@ -64,6 +64,9 @@ class Stretches:
         if self._has_all[best]:
             return best, best + 1
         kept = first + np.flatnonzero(matches >= _EDGE_SHARE * matches.max())
+        gaps = self._starts[kept[1:]] - self._ends[kept[:-1]]
+        group = np.append(0, np.cumsum(gaps > _APART_SECONDS))  # what lies beyond is another hit
+        kept = kept[group == group[kept.searchsorted(best)]]
         return int(kept[0]), int(kept[-1]) + 1
 
     def _take(self, first: int, stop: int) -> None:
