@@ -21,10 +21,12 @@ from typing import Any
 from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.timing import VIDEOGRAPH, processor
+from videograph.data.library.store import Library
 from videograph.pipeline.media.probe import keyframes_before, probe
 from videograph.pipeline.preview import Playable
 from videograph.tasks.web.server import Server, listening
 from videograph.tasks.web.site import open_site
+from videograph.tasks.web.videos import Videos
 
 _BROWSER = shutil.which("chromium") or shutil.which("google-chrome")
 _ENCODED_SECONDS = 20  # of the video; a long file repeats them
@@ -52,8 +54,7 @@ _PLAY = """async ([name, start, end, watched]) => {
   const clicked = performance.now();
   await player.play();  // which settles when the first frame is painted and the sound is ready
   const shown = performance.now();
-  await new Promise((resolve) => element.addEventListener("playerchange", () =>
-    (player.seconds >= watched || !player.playing) && resolve()) ?? (player.playing || resolve()));
+  while (player.playing && player.seconds < watched) await new Promise(requestAnimationFrame);
   const stalled = (performance.now() - shown) / 1000 - player.seconds;
   player.pause();
   if (player.problem) throw new Error(player.problem);
@@ -61,10 +62,11 @@ _PLAY = """async ([name, start, end, watched]) => {
 }"""
 
 
-class _UnindexedVideo:
+class _UnindexedVideo(Videos):
     """Stands for the library, since indexing hours of footage would take most of the run."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, library: Library) -> None:
+        super().__init__(library)
         info = probe(path)
         origin, _ = keyframes_before(path, info, [0])
         self.video = Playable.of(path, info, info.declared_seconds or 0, origin, ())
@@ -99,11 +101,11 @@ def _spread(values: list[float]) -> str:
 def measure_playing(video: Path, scratch: Path) -> None:
     for name in _FORMATS:
         path = _long_file(video, name, scratch)
-        videos: Any = _UnindexedVideo(path)
+        site = open_site(library=str(scratch / "library"))
+        videos = _UnindexedVideo(path, site.videos.library)
         duration, times = videos.video.clock.duration_seconds, []
-        site = replace(open_site(library=str(scratch / "library")), videos=videos)
         with listening(0) as listener, _page() as page:
-            server = Server(site, listener)
+            server = Server(replace(site, videos=videos), listener)
             thread = threading.Thread(target=server.run)
             thread.start()
             try:

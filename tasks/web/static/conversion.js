@@ -153,11 +153,13 @@ class Track {
     buffer.abort(); // forgets the half of a fragment that a cancelled window may have left
     buffer.timestampOffset = Number(response.headers.get("Start-Seconds"));
     const reader = response.body.getReader();
+    let hasBegun = false; // noted as it happens, since the browser may drop old footage at any time
     for (let block; !(block = await reader.read()).done; ) {
       buffer.appendBuffer(block.value);
       await nextEvent(buffer, "updateend");
+      hasBegun ||= this.readyEnd(window.start) > window.start;
     }
-    if (this.readyEnd(window.start) === window.start) throw new Error("The file is damaged there, or has changed.");
+    if (!hasBegun) throw new Error("The file is damaged there, or has changed.");
   }
 
   #ranges() {
