@@ -9,6 +9,7 @@ since other work on the machine does not change them.
 """
 
 import argparse
+import shutil
 import subprocess
 import sys
 import time
@@ -20,13 +21,13 @@ import psutil
 from playwright.sync_api import Page, sync_playwright
 
 import videograph
-from tests.browser import browser_path
 from videograph.data.cache.content import hash_file
 from videograph.data.captions import read_cues
 from videograph.pipeline.exports.webvtt import as_webvtt
 
 SECONDS = 4 * 3600
 REPEATS = 15
+_BROWSER = shutil.which("chromium") or shutil.which("google-chrome")
 
 # Resolves with the milliseconds from the next key press until its edit is saved and drawn.
 _TIMER = """() => { window.timed = new Promise((resolve) => addEventListener("keydown", (key) => {
@@ -110,7 +111,7 @@ def main() -> None:
     with psutil.Popen(command, stdout=subprocess.PIPE, text=True) as server, sync_playwright() as p:
         try:
             address = server.stdout.readline().strip()
-            page = p.chromium.launch(executable_path=browser_path()).new_page()
+            page = p.chromium.launch(executable_path=_BROWSER).new_page()
             for name in ("Open, first time", "Open again"):
                 page.goto("about:blank")
                 started, target = time.monotonic(), f"{address}#/summary/{hash_file(video)}"

@@ -12,7 +12,7 @@ export function pieceList({ source, session }, preview) {
   function rowOf(piece, isKept) {
     const said = overlapping(source.sentences, piece).slice(0, MOST_SENTENCES).map(({ text }) => text).join(" ");
     const times = element("span", {}, `${exactTime(piece.start)} – ${exactTime(piece.end)}`);
-    const facts = element("span.facts", {}, times, element("span.soft", {}, durationText(lengthOf(piece))), isKept && element("span.badge.good", {}, "Kept"));
+    const facts = element("span.heading", {}, times, element("span.soft", {}, durationText(lengthOf(piece))), isKept && element("span.badge.good", {}, "Kept"));
     const text = element("span.text", {}, facts, said && element("span.said.soft", { dir: "auto" }, said));
     return element("li", {}, element("button.choice", { type: "button", tabIndex: -1 }, preview.still((piece.start + piece.end) / 2), text));
   }

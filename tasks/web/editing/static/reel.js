@@ -7,7 +7,7 @@ import { emptyState, setBadge, setTitle, toast } from "../shell/shell.js";
 import { bindPlayerKeys, button, exportControls, exportedFiles, setEnabled, undoButtons } from "./controls.js";
 import { markCurrent, playOnSpace } from "./rows.js";
 import { Session } from "./session.js";
-import { clamp, durationText, exactTime, lengthOf, place, secondsAt, totalOf } from "./times.js";
+import { clamp, divided, durationText, exactTime, lengthOf, place, secondsAStill, secondsAt, totalOf } from "./times.js";
 
 const identityOf = ({ video, start, end }) => [video, start, end].join();
 
@@ -27,7 +27,11 @@ function strip(player) {
   const show = (pieces) => {
     const [view, tiles] = [whole(), []];
     let elapsed = 0;
-    for (const piece of pieces) tiles.push(place(stillOf(piece), view, elapsed, (elapsed += lengthOf(piece))));
+    for (const piece of pieces) {
+      for (const part of divided(piece, secondsAStill(track, view)))
+        tiles.push(place(stillOf({ ...piece, ...part }), view, elapsed, (elapsed += lengthOf(part))));
+      tiles.push(place(element("div.mark.cut"), view, elapsed));
+    }
     fill(film, tiles);
     track.hidden = !pieces.length;
   };
@@ -77,7 +81,7 @@ export async function showReel(root, { signal }) {
   function rowOf(piece, index) {
     const { name, problem } = session.cut.videos[piece.video];
     const times = `${exactTime(piece.start)} – ${exactTime(piece.end)} · ${durationText(lengthOf(piece))}`;
-    const title = element("span.facts", {}, element("strong", {}, name || "Not in the library"), problem && element("span.badge.bad", { title: asSentence(problem) }, name ? "Offline" : "Missing"));
+    const title = element("span.heading", {}, element("strong", {}, name || "Not in the library"), problem && element("span.badge.bad", { title: asSentence(problem) }, name ? "Offline" : "Missing"));
     const text = element("span.text", {}, title, element("span.soft", {}, times), piece.label && element("span.said.soft", { dir: "auto" }, piece.label));
     const tool = (sign, label, run, isPossible = true) => {
       const made = button(sign, run, { kind: ".quiet.small", tabIndex: -1, title: label, "aria-label": label });

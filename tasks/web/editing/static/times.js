@@ -2,6 +2,7 @@
 import { formatTime } from "../shell/dom.js";
 
 export const ROUNDING_SECONDS = 0.001;
+const STILL_PIXELS = 100; // the usual width of a still in a strip
 
 export const clamp = (value, low, high) => Math.max(low, Math.min(value, high));
 export const lengthOf = ({ start, end }) => end - start;
@@ -45,6 +46,13 @@ export function coverage(spans, span) {
   return !parts.length ? "none" : totalOf(parts) > lengthOf(span) - 2 * ROUNDING_SECONDS ? "all" : "part";
 }
 
+// Into equal parts that last about so long.
+export function divided({ start, end }, seconds) {
+  const count = Math.max(1, Math.round((end - start) / seconds));
+  const edge = (number) => start + (number * (end - start)) / count;
+  return Array.from({ length: count }, (_, number) => ({ start: edge(number), end: edge(number + 1) }));
+}
+
 export function spansOf(pairs) {
   return pairs.map(([start, end]) => ({ start, end }));
 }
@@ -55,6 +63,11 @@ export function place(node, view, start, end) {
   node.style.left = percent(start - view.start);
   if (end !== undefined) node.style.width = percent(end - start);
   return node;
+}
+
+// How much of the view one still stands for. A track that is not on the page yet has no width.
+export function secondsAStill(track, view) {
+  return (lengthOf(view) * STILL_PIXELS) / (track.clientWidth || 0.65 * innerWidth);
 }
 
 export function secondsAt(track, view, clientX) {

@@ -2,7 +2,7 @@
 // the pauses are, and has the last word on where an edge lands.
 import { element, fill } from "../shell/dom.js";
 import { bindKeys } from "../shell/keys.js";
-import { clamp, exactTime, firstWhere, lengthOf, overlapping, place, secondsAt } from "./times.js";
+import { clamp, divided, exactTime, firstWhere, lengthOf, overlapping, place, secondsAStill, secondsAt } from "./times.js";
 
 const SNAP_PIXELS = 10;
 const DRAG_PIXELS = 3; // a press that moves less is a click
@@ -10,12 +10,11 @@ const MARGIN_SECONDS = 4; // of the source shown on each side of a piece, at lea
 const MARGIN_SHARE = 0.4; // or this much of the piece's length
 const SOURCE_VIEW_SECONDS = 20; // shown around a moment that is in no piece
 const SHORTEST_SECONDS = 0.2;
-const STILL_PIXELS = 100; // the usual width of one
 const MOST_MARKS = 300; // more would be a blur
 
 export function trimmer({ source, session }, preview, signal) {
   const [film, marks, words, shades] = [element("div.film"), element("div"), element("div.words"), element("div")];
-  const [frame, playhead, readout] = [element("div.frame"), element("div.playhead"), element("output.readout", { hidden: true })];
+  const [frame, playhead, readout] = [element("div.bounds"), element("div.playhead"), element("output.readout", { hidden: true })];
   const handles = { start: handle("start"), end: handle("end") };
   const track = element("div.track.trimmer", {}, film, shades, words, marks, frame, playhead, handles.start, handles.end, readout);
   let view = { start: 0, end: 0 };
@@ -138,14 +137,10 @@ export function trimmer({ source, session }, preview, signal) {
 
   // Each shot has stills of its own, so that the picture changes where the cut is.
   function tiles() {
-    const tileSeconds = (lengthOf(view) * STILL_PIXELS) / (track.clientWidth || innerWidth / 1.6);
+    const tileSeconds = secondsAStill(track, view);
     const edges = [view.start];
     for (const time of source.cuts) if (time > edges.at(-1) + tileSeconds / 8 && time < view.end) edges.push(time);
-    return edges.flatMap((start, index) => {
-      const seconds = (edges[index + 1] ?? view.end) - start;
-      const count = Math.max(1, Math.round(seconds / tileSeconds));
-      return Array.from({ length: count }, (_, at) => ({ start: start + (at * seconds) / count, end: start + ((at + 1) * seconds) / count }));
-    });
+    return edges.flatMap((start, index) => divided({ start, end: edges[index + 1] ?? view.end }, tileSeconds));
   }
 
   // All that is not in the cut is shaded.
@@ -187,7 +182,8 @@ export function trimmer({ source, session }, preview, signal) {
   preview.watch(onChange);
   bindKeys(
     [
-      { keys: ["[", "]"], does: "Take the piece's start or end. Then ← and → move it to a cut or pause, and with Shift by a frame", run: ({ key }) => takeHandle(key === "[" ? "start" : "end") },
+      { keys: ["[", "]"], does: "Take the piece's start or end", run: ({ key }) => takeHandle(key === "[" ? "start" : "end") },
+      { keys: ["ArrowLeft", "ArrowRight"], does: "Move it to a cut or pause; with Shift, by a frame", run: () => false }, // the handles take these
       { keys: ["i", "o"], does: "Start or end the piece here", run: ({ key }) => setEdgeHere(key === "i" ? "start" : "end") },
       { keys: ["Escape"], does: "Back to the summary", run: () => (drag ? cancelDrag() : preview.showsSource && preview.showPiece(preview.index)) },
     ],
