@@ -118,7 +118,9 @@ class Piece:
     start_seconds: float
     end_seconds: float  # the time of the first frame left out
     score: float
-    label: str = ""  # in a collected reel: the words or the query that it was found by
+    # Only a collected reel has these two.
+    label: str = ""  # the words or the query that it was found by
+    file_name: str = ""  # of its source then, to tell a person which one is missing
 
 
 @dataclass(frozen=True)

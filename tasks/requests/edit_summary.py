@@ -91,10 +91,11 @@ class OpenSummary(OpenCut):
 
     @property
     def length(self) -> str:
-        """A cut of format 1 does not say what it was chosen for, so its duration stands in."""
+        """What it was chosen for. Where an earlier release did not store that, its duration."""
         if isinstance(made := self.corrections, Edits):
             return made.length
-        return self.stored.length or f"{math.ceil(self.stored.cut.duration_seconds)}s"
+        stored = "" if made.is_inherited else self.stored.length
+        return stored or f"{math.ceil(self.stored.cut.duration_seconds)}s"
 
     @property
     def budget_seconds(self) -> float | None:

@@ -242,7 +242,8 @@ def test_hits_are_collected_reordered_and_exported(page, served, archive):
 def test_a_reel_follows_a_video_that_moves(desk):
     reel = collect(desk, VIDEO, 5, 6)
     shutil.move("videos", "moved")
-    assert desk.ask("reel").json()["videos"][desk.id]["problem"]
+    missing = desk.ask("reel").json()["videos"][desk.id]
+    assert missing["name"] == "clock.mp4" and missing["problem"]
     videograph.index("moved", **PLACES)
     for name in ("reel.edl", "reel.mp4"):
         desk.ask("reel/export", "POST", {"format": name, "revision": reel["revision"]})

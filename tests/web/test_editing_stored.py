@@ -165,7 +165,8 @@ def test_a_cut_of_format_1_opens_and_is_edited():
     made = shots(length="5s", keep=[(9.2, 11.2)])
     path = Path("summaries/clock.mp4.summary", CUT_FILE)
     stored = json.loads(path.read_text())
-    pieces = [{k: v for k, v in piece.items() if k != "label"} for piece in stored["pieces"]]
+    fields = "source", "start_seconds", "end_seconds", "score"
+    pieces = [{name: piece[name] for name in fields} for piece in stored["pieces"]]
     del stored["length"]
     path.write_text(json.dumps(stored | {"format": 1, "pieces": pieces}))
     assert spans() == made and opened().corrections.keep == ((9.2, 11.2),)

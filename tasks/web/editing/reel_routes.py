@@ -39,12 +39,13 @@ def show_reel(call: Call) -> Any:
 def add_hit(call: Call) -> Any:
     reel, given = _open(call), Fields(call)
     video_id, (start, end) = given.of_type("video", str), given.span()
-    end = min(end, call.site.videos.get(video_id).duration_seconds)
+    video = call.site.videos.get(video_id)
+    end = min(end, video.duration_seconds)
     if start >= end:
         raise InputError("that hit is after the end of its video; search again")
     label = " ".join(given.of_type("label", str).split())[:_LONGEST_LABEL]
     before = reel.stored.revision
-    reel.add(Piece(video_id, start, end, 0, label))
+    reel.add(Piece(video_id, start, end, 0, label, video.places[0].path.name))
     return _reel(call, reel) | {"was_added": reel.stored.revision != before}
 
 
@@ -83,7 +84,8 @@ def _reel(call: Call, reel: OpenCollection) -> dict[str, Any]:
         {"video": p.source, "start": p.start_seconds, "end": p.end_seconds, "label": p.label}
         for p in reel.pieces
     ]
-    videos = {source: _video(call, source) for source in {p.source for p in reel.pieces}}
+    names = {piece.source: piece.file_name for piece in reel.pieces}
+    videos = {source: _video(call, source, name) for source, name in names.items()}
     return described(reel, _FORMATS) | {
         "export_key": _EXPORT_KEY,
         "pieces": pieces,
@@ -91,9 +93,8 @@ def _reel(call: Call, reel: OpenCollection) -> dict[str, Any]:
     }
 
 
-def _video(call: Call, video_id: str) -> dict[str, str]:
+def _video(call: Call, video_id: str, name: str) -> dict[str, str]:
     """A piece names its video by content, so it follows a file that has moved."""
-    name = ""
     try:
         name = call.site.videos.get(video_id).places[0].path.name
         call.site.videos.path(video_id)

@@ -81,7 +81,7 @@ export async function showReel(root, { signal }) {
   function rowOf(piece, index) {
     const { name, problem } = session.cut.videos[piece.video];
     const times = `${exactTime(piece.start)} – ${exactTime(piece.end)} · ${durationText(lengthOf(piece))}`;
-    const title = element("span.heading", {}, element("strong", {}, name || "Not in the library"), problem && element("span.badge.bad", { title: asSentence(problem) }, name ? "Offline" : "Missing"));
+    const title = element("span.heading", {}, element("strong", {}, name), problem && element("span.badge.bad", { title: asSentence(problem) }, "Offline"));
     const text = element("span.text", {}, title, element("span.soft", {}, times), piece.label && element("span.said.soft", { dir: "auto" }, piece.label));
     const tool = (sign, label, run, isPossible = true) => {
       const made = button(sign, run, { kind: ".quiet.small", tabIndex: -1, title: label, "aria-label": label });
@@ -119,7 +119,7 @@ export async function showReel(root, { signal }) {
   session.watch((cut, before) => {
     if (before && JSON.stringify([cut.pieces, cut.videos]) === JSON.stringify([before.pieces, before.videos])) return;
     const [earlier, hadFocus] = [before?.pieces[current], list.contains(document.activeElement)];
-    const wanted = earlier && indexOf(earlier) >= 0 ? indexOf(earlier) : current;
+    const wanted = !before ? cut.pieces.findIndex((piece) => !problemOf(piece)) : earlier && indexOf(earlier) >= 0 ? indexOf(earlier) : current;
     const problems = [...new Set(cut.pieces.map(problemOf).filter(Boolean))];
     playable = [...cut.pieces.keys()].filter((index) => !problemOf(cut.pieces[index]));
     const offline = cut.pieces.length - playable.length;
