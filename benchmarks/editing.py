@@ -86,9 +86,10 @@ def measure(page: Page, server: psutil.Process) -> None:
     timed("Undo", "Control+z", [])
     page.keyboard.press("t")
     timed("Keep a sentence", "a", ["ArrowDown"] * 3)
-    for length in ("5m", "15%"):
+    for length in ("5m", "15%", "70%"):
         page.get_by_label("Length").fill(length)
         timed(f"Change the length to {length}", "Enter", [], repeats=1)
+    timed(f"Drop one of {page.locator('.pieces li').count()} pieces", "d", ["ArrowDown"])
 
 
 def main() -> None:
