@@ -23,7 +23,7 @@ from videograph.data.library.files import (
     under,
 )
 from videograph.data.library.packing import unpack
-from videograph.data.library.vectors import Block
+from videograph.data.library.vectors import Block, vectors_of
 from videograph.data.records.library import Outline
 from videograph.data.records.passages import Passages
 from videograph.data.records.search import SPEECH
@@ -172,14 +172,14 @@ class Contents:
         return unpack(self._value("SELECT record FROM outlines WHERE video = ?", video), Outline)
 
     def block(self, video: int, number: int) -> Block:
-        query = "SELECT block FROM vectors WHERE video = ? AND number = ?"
-        return Block.from_bytes(self._value(query, video, number))
+        query = "SELECT rowid FROM vectors WHERE video = ? AND number = ?"
+        return self._block_in_row(self._value(query, video, number))
 
     def vectors(self, video: int) -> np.ndarray:
         """One for each second."""
-        query = "SELECT block FROM vectors WHERE video = ? ORDER BY number"
-        blocks = self.connection.execute(query, (video,))
-        return np.concatenate([Block.from_bytes(block).vectors() for (block,) in blocks])
+        query = "SELECT rowid FROM vectors WHERE video = ? ORDER BY number"
+        rows = self.connection.execute(query, (video,)).fetchall()
+        return vectors_of([self._block_in_row(row) for (row,) in rows])
 
     def passages(self, video: int) -> Passages:
         """Only a video with speech has any."""
@@ -213,6 +213,11 @@ class Contents:
             " (SELECT folder FROM files WHERE missing_since IS NULL) ORDER BY last_path"
         )
         return [self._status(folder, Spot.from_columns(*spot)) for folder, *spot in rows.fetchall()]
+
+    def _block_in_row(self, row: int) -> Block:
+        """Opening it is twice as quick as selecting it."""
+        with self.connection.blobopen("vectors", "block", row, readonly=True) as stored:
+            return Block.from_bytes(stored.read())
 
     def _status(self, folder: int, spot: Spot) -> FolderStatus:
         is_listed = "folder = ? AND missing_since IS NULL"

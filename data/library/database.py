@@ -13,6 +13,7 @@ FORMAT = 1
 FILE_NAME = "library.sqlite"
 _APPLICATION_ID = int.from_bytes(b"VGLB")  # SQLite's mark of whose file it is
 _PAGE_BYTES = 16384  # with smaller pages, much of the room beside a still stays empty
+_PAGES_KEPT = 32  # by a reader, which sees few twice; filling a larger cache costs it time
 _WAIT_SECONDS = 600  # for another writer
 _SCHEMA = Path(__file__).with_name("schema.sql")
 
@@ -27,7 +28,7 @@ def reading(folder: Path) -> Iterator[sqlite3.Connection]:
     with _explained(folder):
         if (folder / FILE_NAME).exists():
             with closing(_connect(folder)) as connection:
-                connection.execute("BEGIN")
+                connection.executescript(f"PRAGMA cache_size = {_PAGES_KEPT}; BEGIN;")
                 if _has_tables(connection, folder):
                     yield connection
                     return

@@ -126,7 +126,7 @@ class _Shard:
         most = (2**_QUERY_BITS - 1) * len(direction)
         differences = (np.float32(most / 2) - disagreements) * self._sign_scales * step
         differences += self._bonuses * np.linalg.norm(direction)
-        centres = self._centres.astype(np.float32) @ direction * self._centre_scales
+        centres = np.vecdot(self._centres.astype(np.float32), direction) * self._centre_scales
         return centres + np.maximum.reduceat(differences, self._first_rows)
 
 

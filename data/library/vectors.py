@@ -7,7 +7,7 @@ Shapes:  L: seconds in a block    R: its distinct rows    C: width
 """
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -47,17 +47,21 @@ class Block:
         header = _HEADER.pack(len(self.row_of_second), len(self.low))
         return b"".join([header, *(array.tobytes() for array in vars(self).values())])
 
-    def vectors(self) -> np.ndarray:
-        """(L, C) float32."""
-        rows = self.codes[self.row_of_second].astype(np.float32)
-        rows *= self.span * np.float32(_UNIT / _LEVELS)
-        rows += self.low * np.float32(_UNIT)
-        return rows
-
     def furthest(self, direction: np.ndarray) -> float:
         """The greatest product of one of its vectors with the direction."""
-        best = (self.codes.astype(np.float32) @ (self.span * direction)).max()
+        best = np.vecdot(self.codes.astype(np.float32), self.span * direction).max()
         return float(best / _LEVELS + self.low @ direction) * _UNIT
+
+
+def vectors_of(blocks: Sequence[Block]) -> np.ndarray:
+    """Float32, with a row for each second."""
+    seconds = sum(len(block.row_of_second) for block in blocks)
+    vectors = np.empty((seconds, len(blocks[0].low)), np.float32)
+    for block, rows in zip(blocks, in_blocks(vectors), strict=True):
+        rows[:] = block.codes[block.row_of_second]
+        rows *= block.span * np.float32(_UNIT / _LEVELS)
+        rows += block.low * np.float32(_UNIT)
+    return vectors
 
 
 def in_blocks(rows: np.ndarray) -> Iterator[np.ndarray]:

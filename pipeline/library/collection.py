@@ -15,8 +15,11 @@ from videograph.pipeline.library.spoken import likeliest_speakers
 from videograph.pipeline.search.clips import Clips
 from videograph.pipeline.search.spoken.hits import SpokenQuery
 
-_BLOCKS_READ_A_VIDEO = 16  # for each video that is asked for, so many blocks check the sketches
-_MOST_BLOCKS_OF_ONE = 4  # of them may be from one video
+# For each video that is asked for, so many blocks are read to check the sketches' guesses. The more
+# videos there are, the closer the best ones lie, so it grows as the square root of their number.
+_BLOCKS_READ_AMONG_1000 = 5
+_FEWEST_BLOCKS_READ = 200  # in all, which is the whole of a library of seven hours
+_MOST_BLOCKS_OF_ONE = 4  # that are read from one video
 
 
 class LibraryCollection:
@@ -32,7 +35,8 @@ class LibraryCollection:
         blocks = self._guessed_blocks(direction)
         best: dict[int, float] = {}
         found: list[int] = []
-        while batch := list(islice(blocks, _BLOCKS_READ_A_VIDEO * count)):
+        each = _BLOCKS_READ_AMONG_1000 * (len(self._chosen) / 1000) ** 0.5
+        while batch := list(islice(blocks, max(_FEWEST_BLOCKS_READ, round(each * count)))):
             for video, number in batch:
                 product = self._contents.block(video, number).furthest(direction)
                 best[video] = max(product, best.get(video, -np.inf))

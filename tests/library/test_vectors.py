@@ -12,7 +12,7 @@ from videograph.data.cache.pictures import PICTURES, append_pictures, compress
 from videograph.data.filters import Filters
 from videograph.data.library import sketches
 from videograph.data.library.store import Library
-from videograph.data.library.vectors import Block, group_alike, in_blocks
+from videograph.data.library.vectors import Block, group_alike, in_blocks, vectors_of
 from videograph.pipeline.library.collection import LibraryCollection
 from videograph.pipeline.library.stills import choose_stills
 from videograph.pipeline.media.sample import photograph
@@ -23,7 +23,7 @@ def test_a_block_keeps_its_vectors(seconds):
     vectors = made_up_vectors(seconds, seconds)[np.arange(seconds) // 2 * 2]  # each is held for 2 s
     block, direction = Block.from_bytes(Block.of(vectors).to_bytes()), unit(vectors[0] - 0.04)
     assert len(block.codes) == (seconds + 1) // 2
-    assert np.abs(block.vectors() - vectors).max() < 5e-4
+    assert np.abs(vectors_of([block]) - vectors).max() < 5e-4
     exact = vectors.astype(float) @ direction
     assert block.furthest(direction.astype(np.float32)) == pytest.approx(exact.max(), abs=1e-3)
 
@@ -38,6 +38,7 @@ def test_each_vector_is_near_its_leader(seed):
 
 def test_the_shortlist_keeps_the_best_videos_as_the_library_changes(tmp_path, monkeypatch):
     monkeypatch.setattr(sketches, "_SHARD_VECTORS", 500)
+    monkeypatch.setattr("videograph.pipeline.library.collection._FEWEST_BLOCKS_READ", 30)
     library, random, numbers = Library(tmp_path / "library"), np.random.default_rng(0), []
 
     def share_kept():
@@ -58,7 +59,7 @@ def test_the_shortlist_keeps_the_best_videos_as_the_library_changes(tmp_path, mo
         for number in added:
             add_made_up(library, tmp_path, number)
         numbers += added
-        assert share_kept() > 0.95  # by chance, 48 of the 120 blocks would keep under half
+        assert share_kept() > 0.95  # by chance, 30 of the 120 blocks would keep a quarter
     for _ in range(55):
         (tmp_path / f"{numbers.pop(0)}.mp4").unlink()
     assert share_kept() > 0.95
