@@ -18,12 +18,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import psutil
 from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.timing import VIDEOGRAPH, processor
 from videograph.data.library.store import Library
 from videograph.pipeline.media.probe import keyframes_before, probe
-from videograph.pipeline.preview import Playable
+from videograph.pipeline.preview import Playable, convert_picture, convert_sound
 from videograph.tasks.web.server import Server, listening
 from videograph.tasks.web.site import open_site
 from videograph.tasks.web.videos import Videos
@@ -88,10 +89,21 @@ def _ffmpeg(*arguments: object) -> None:
 def _long_file(video: Path, name: str, scratch: Path) -> Path:
     minutes, options = _FORMATS[name]
     short, long = scratch / f"short {name}", scratch / name
+    if short.suffix == ".mxf":  # FFmpeg repeats a timestamp each time that it loops one
+        short = short.with_suffix(".mov")
     if not short.exists():
         _ffmpeg("-i", video, "-t", _ENCODED_SECONDS, *options.split(), short)
     _ffmpeg("-stream_loop", 60 * minutes // _ENCODED_SECONDS - 1, "-i", short, "-c", "copy", long)
     return long
+
+
+def _cpu_seconds_to_start(video: Playable, start: float) -> float:
+    """FFmpeg's work for the first pictures and sound, which other programs' load does not sway."""
+    before = os.times()
+    if not video.browser_type:
+        convert_picture(video.piece(start, start + 0.4), lambda _: None, threading.Event())
+        convert_sound(video.piece(start, start + 6), lambda _: None, threading.Event())
+    return sum(os.times()[2:4]) - sum(before[2:4])
 
 
 def _spread(values: list[float]) -> str:
@@ -117,11 +129,12 @@ def measure_playing(video: Path, scratch: Path) -> None:
             finally:
                 server.should_exit = True
                 thread.join()
+        work = [_cpu_seconds_to_start(videos.video, share * duration) for share in _PLACES]
         path.unlink()
         first, stalled = map(list, zip(*times, strict=True))
         print(
             f"{name:12}{duration / 60:3.0f} min: first frame {_spread(first)}, "
-            f"stalled {_spread(stalled)}, load {os.getloadavg()[0]:.1f}",
+            f"CPU {_spread(work)}, stalled {_spread(stalled)}, load {os.getloadavg()[0]:.1f}",
             flush=True,
         )
 
@@ -146,8 +159,10 @@ def measure_searching(library: Path) -> None:
             opening = seconds_to_answer(lambda: page.goto(address))
             print(f"{page.inner_text('#count')}: the page opens in {opening:.2f} s")
             print(f"a search at once, while the models load: {search('a red car'):.2f} s")
+            before = sum(psutil.Process(server.pid).cpu_times()[:2])
             print(f"a new query, from Enter to the cards: {_spread(list(map(search, _QUERIES)))}")
-            print(f"load {os.getloadavg()[0]:.1f}")
+            work = (sum(psutil.Process(server.pid).cpu_times()[:2]) - before) / len(_QUERIES)
+            print(f"the server's CPU for each: {work:.2f} s, load {os.getloadavg()[0]:.1f}")
         finally:
             server.terminate()
 

@@ -8,11 +8,13 @@ from videograph.pipeline.preview import Playable
 from videograph.tasks.web.errors import ConflictError, NotFoundError
 
 UNKNOWN = "that video is not in the library, or was moved or deleted; index its folder again"
+_PLAYABLES_KEPT = 64
 
 
 class Videos:
     def __init__(self, library: Library) -> None:
         self.library = library
+        self._playables: dict[tuple[str, Path], Playable] = {}
 
     def get(self, video_id: str) -> LibraryVideo:
         if video := self.library.video(video_id):
@@ -23,9 +25,15 @@ class Videos:
         return _online_path(self.get(video_id))
 
     def playable(self, video_id: str) -> Playable:
+        """The last few are remembered, since a browser asks again at each seek."""
         video = self.get(video_id)
-        clock = video.duration_seconds, video.outline.origin_seconds, video.outline.joins
-        return Playable.of(_online_path(video), video.info, *clock)
+        path = _online_path(video)
+        if (playable := self._playables.get((video_id, path))) is None:
+            if len(self._playables) >= _PLAYABLES_KEPT:
+                self._playables.clear()
+            clock = video.duration_seconds, video.outline.origin_seconds, video.outline.joins
+            playable = self._playables[video_id, path] = Playable.of(path, video.info, *clock)
+        return playable
 
 
 def _online_path(video: LibraryVideo) -> Path:
