@@ -42,7 +42,7 @@ export class SearchForm {
     this.kindGroup = element("div.segments", { role: "group", "aria-label": "Search in" }, this.kinds);
     const choices = element("div.row", {}, this.kindGroup, this.weak, this.toggle);
     this.element = element("search", {}, this.box, choices, this.filters, this.example);
-    signal.addEventListener("abort", () => clearTimeout(this.#timer));
+    signal.addEventListener("abort", () => this.#stopTimer());
   }
 
   focus({ select = true } = {}) {
@@ -73,6 +73,11 @@ export class SearchForm {
     fill(this.example, still, words, this.#button("Clear", () => this.#change({ like: "", at: "" })));
   }
 
+  #stopTimer() {
+    clearTimeout(this.#timer);
+    this.#timer = 0;
+  }
+
   #openFilters(isOpen) {
     this.filters.hidden = !isOpen;
     this.toggle.ariaExpanded = String(isOpen);
@@ -85,8 +90,7 @@ export class SearchForm {
   #input(name, properties) {
     const input = element("input", { name, autocomplete: "off", spellcheck: false, ...properties });
     const submit = (isFinished) => {
-      clearTimeout(this.#timer);
-      this.#timer = 0;
+      this.#stopTimer();
       const value = input.value.trim();
       if (!isFinished && FIELDS[name]?.isWhole?.(value) === false) return;
       const continues = this.#typingIn === input;
@@ -100,7 +104,7 @@ export class SearchForm {
     });
     input.addEventListener("keydown", (event) => event.key === "Enter" && !event.isComposing && submit(true));
     input.addEventListener("blur", () => {
-      if (this.#timer && input.isConnected) submit(true);
+      if (this.#timer) submit(true);
       this.#typingIn = null;
     });
     return input;
