@@ -22,6 +22,10 @@ _PENALTY = 1e-3  # on the squares of the weights, with each cue scaled to a devi
 _MEANING_CUES = ("likeness", "worth", "likeness_by_worth", "talk_size", "query_size")
 # The shares of unrelated queries that each regression may let through.
 _FALSE_BY_WORDS, _FALSE_BY_MEANING = 0.014, 0.008
+# What a long query wrongly matches is nearly always talk of a like subject, and what it narrowly
+# misses is right almost half the time. So the threshold falls by this much as `query_size` rises.
+_LONG_QUERY_LENIENCE = 0.85
+_SHORT_QUERY_SIZE = 1.1  # that of two rare words, for which it stays as it is
 _RIVALS = 3  # stretches in which an unrelated query might match
 
 
@@ -32,6 +36,8 @@ def fit_spoken_model(trials: Sequence[Trial]) -> SpokenModel:
     model = SpokenModel(_fit_relevance(trials, common), {}, {}, 1.0, common)
     trials = [*trials, *on_excerpts(trials)]
     by_words, by_meaning = _fit_presence(trials, model)
+    by_words["query_size"] = round(by_words["query_size"] + _LONG_QUERY_LENIENCE, 3)
+    by_words[BIAS] = round(by_words[BIAS] - _LONG_QUERY_LENIENCE * _SHORT_QUERY_SIZE, 3)
     model = replace(model, presence_by_words=by_words, presence_by_meaning=by_meaning)
     return replace(model, score_slope=_fit_slope(trials, model))
 

@@ -15,7 +15,9 @@ from videograph.pipeline.search.spoken.passages import LONGEST_HIT_SECONDS
 # sentence says itself: its likeness, plus this much if it has all the keywords.
 _KEYWORDS_AS_LIKENESS = 0.5
 _CHANCE_LIKENESS = 0.1  # unrelated sentences often have this much
-_EDGE_SHARE = 0.45  # a hit's first and last sentences match at least this share as well as its best
+# A hit's first and last sentences match at least this share as well as its best, by the number of
+# keywords. The answer to a long query is spread over more of them.
+_EDGE_SHARES = {3: 0.45, 7: 0.2}
 _APART_SECONDS = 10.0  # what is said this soon before or after a hit is no hit of its own
 
 
@@ -33,6 +35,8 @@ class Stretches:
             (comparison.likeness - _CHANCE_LIKENESS).clip(min=0.01)
             + _KEYWORDS_AS_LIKENESS * comparison.share_said
         )
+        counts, shares = zip(*_EDGE_SHARES.items(), strict=True)
+        self._edge_share = np.interp(len(comparison.keywords), counts, shares)
         # Of the longest run that may start with each sentence.
         self._stops = ends.searchsorted(starts + LONGEST_HIT_SECONDS + 1e-9, "right")
         for run in taken:
@@ -63,7 +67,7 @@ class Stretches:
         best = first + int(matches.argmax())
         if self._has_all[best]:
             return best, best + 1
-        kept = first + np.flatnonzero(matches >= _EDGE_SHARE * matches.max())
+        kept = first + np.flatnonzero(matches >= self._edge_share * matches.max())
         gaps = self._starts[kept[1:]] - self._ends[kept[:-1]]
         group = np.append(0, np.cumsum(gaps > _APART_SECONDS))  # what lies beyond is another hit
         kept = kept[group == group[kept.searchsorted(best)]]
