@@ -39,7 +39,7 @@ def main() -> None:
     parser.add_argument("talks", type=Path, nargs="+")
     parser.add_argument("--unrelated", type=Path, action="append", default=[])
     parser.add_argument("--fit", type=Path, help="fit the weights on these talks, and write them")
-    parser.add_argument("--cache", type=Path, default=Path(".cache/spoken_search"))
+    parser.add_argument("--cache", type=Path, default=Path("build/spoken_search"))
     flags = parser.parse_args()
     encoder = sentence_encoder_on(backend_for("auto", "auto"))
     talks = [

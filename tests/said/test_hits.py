@@ -60,6 +60,7 @@ def news(talk_of):
         ('"had to repaint"', [5]),
         ('"doesn\u2019t compile"', [8]),
         ("c++", [8]),
+        ('repaint the 12" by 12" harbour wall in the sun this summer', [5]),
         ('"comets" "Paris"', [7]),
         ('"comets" telescope', [7]),
     ],
@@ -88,6 +89,12 @@ def test_it_finds_just_these_sentences(news, matches, query, numbers):
 )
 def test_what_is_not_said_has_no_match(news, matches, query):
     assert matches(news, query) == []
+
+
+def test_a_neighbour_that_says_the_same_is_not_lost(talk_of, matches):
+    said = ["They demolish buildings with it.", "That is how you demolish an old building."]
+    hits = matches(talk_of(["Good morning.", *said, "Any questions?"]), "demolishing a building")
+    assert sorted(" ".join(hit.words for hit in hits).split()) == sorted(" ".join(said).split())
 
 
 def test_a_phrase_may_run_into_the_next_sentence(talk_of, matches):

@@ -21,7 +21,7 @@ from videograph.pipeline.talks.terms import UNSPACED
 
 __all__ = ["VERSION", "SpokenQuery", "said_in"]
 
-VERSION = 4  # raise it with new weights too
+VERSION = 5  # raise it with new weights too
 _NEAR_MISSES = 3  # the search ends once so many stretches have fallen under the threshold
 _RIVAL_PENALTY = 0.5  # taken from a hit's logit for each factor of e in relevance that it trails by
 # The range of scores for a phrase in quotes, and the least for a query that is said word for word.

@@ -15,9 +15,9 @@ from videograph.pipeline.search.spoken.spelling import stem, terms_of, words_of,
 from videograph.pipeline.talks.terms import UNSPACED, everyday_words
 
 _MARKS = '"\u201c\u201d\u201e\u00ab\u00bb\u2039\u203a\u300c\u300d\u300e\u300f\uff02'
-# A single mark quotes only from outside one word to outside another, as it is also an apostrophe.
+# After a digit a mark means inches. A single one is an apostrophe, except around whole words.
 _QUOTED = re.compile(
-    f"[{_MARKS}]([^{_MARKS}]+)[{_MARKS}]"
+    f"(?<![0-9])[{_MARKS}]([^{_MARKS}]+)[{_MARKS}]"
     r"|(?<!\S)['\u2018\u201a](\S.*?)['\u2019\u2018](?!\w)"
 )
 _LETTERS = regex.compile(r"[\p{L}\p{M}]+")

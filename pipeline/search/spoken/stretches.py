@@ -18,7 +18,8 @@ _CHANCE_LIKENESS = 0.1  # unrelated sentences often have this much
 # A hit's first and last sentences match at least this share as well as its best, by the number of
 # keywords. The answer to a long query is spread over more of them.
 _EDGE_SHARES = {3: 0.45, 7: 0.2}
-_APART_SECONDS = 10.0  # what is said this soon before or after a hit is no hit of its own
+# What is said this soon before or after a hit is no other hit, unless it has every keyword.
+_APART_SECONDS = 10.0
 
 
 class Stretches:
@@ -65,8 +66,8 @@ class Stretches:
     def _trimmed(self, first: int, stop: int) -> Run:
         matches = self._own_match[first:stop] * (self._left[first:stop] > 0)
         best = first + int(matches.argmax())
-        if self._has_all[best]:
-            return best, best + 1
+        if self._has_all[best]:  # then a sentence with less adds nothing
+            matches = matches * self._has_all[first:stop]
         kept = first + np.flatnonzero(matches >= self._edge_share * matches.max())
         gaps = self._starts[kept[1:]] - self._ends[kept[:-1]]
         group = np.append(0, np.cumsum(gaps > _APART_SECONDS))  # what lies beyond is another hit
@@ -78,5 +79,7 @@ class Stretches:
         near, reaching = self._ends.searchsorted(
             [start - _APART_SECONDS, start - LONGEST_HIT_SECONDS]
         )
-        self._left[near : self._starts.searchsorted(end + _APART_SECONDS)] = 0
+        nearby = slice(near, self._starts.searchsorted(end + _APART_SECONDS))
+        self._left[nearby] *= self._has_all[nearby]
+        self._left[first:stop] = 0
         self._stops[reaching:stop] = np.minimum(self._stops[reaching:stop], first)
