@@ -10,7 +10,7 @@ import { hashOf, setTitle } from "./shell.js";
 import { Viewer } from "./viewer.js";
 
 const VIDEOS_A_PAGE = 60;
-const HITS_A_PAGE = 30;
+const HITS_A_PAGE = 18; // a longer list costs more, since more videos are read for it
 const MOST_AT_ONCE = 600; // as the server allows
 
 export function showSearch(root, { query, signal }) {
