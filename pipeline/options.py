@@ -344,7 +344,13 @@ class TrainMomentsOptions(NetworkSettings, total=False):
     annotations: Annotated[FilePaths, Option("queries to train on", "FILE")]
     validation: Annotated[FilePaths, Option("queries that choose the epoch and threshold", "FILE")]
     clips: Annotated[FilePath, Option("captioned clips to splice into training videos", "DIR")]
-    preset: Annotated[Text, Option("default, qvhighlights, charades or tvsum", default="default")]
+    keywords: Annotated[FilePath, Option("things that each training video shows", "FILE")]
+    preset: Annotated[
+        Text,
+        Option(
+            "default, or for QD-DETR windows, qvhighlights, charades or tvsum", default="default"
+        ),
+    ]
     out: Annotated[FilePath, Option("the checkpoint to write", "FILE", "moments.safetensors")]
 
 

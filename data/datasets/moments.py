@@ -43,6 +43,19 @@ def read_annotations(path: Path) -> list[Annotation]:
     return annotations
 
 
+def read_keywords(path: Path) -> list[Annotation]:
+    """JSON lines of a video's name and things that it shows. Each becomes a query with no times."""
+
+    def parse(line: str, number: int) -> list[Annotation]:
+        row = json.loads(line)
+        if not isinstance(row["keywords"], list):
+            raise TypeError
+        return [Annotation(number, word.strip(), str(row["vid"])) for word in row["keywords"]]
+
+    lines = _parse_lines(path, parse, "a JSON object with vid and a list of keywords")
+    return [keyword for line in lines for keyword in line]
+
+
 def read_predictions(path: Path) -> list[Prediction]:
     def parse(line: str, number: int) -> Prediction:
         row = json.loads(line)

@@ -22,6 +22,7 @@ class EncoderSpec:
     side: int  # pixels; the whole frame is squashed to this square
     max_tokens: int  # of a text, between its start and end tokens
     name_prompt: str  # turns an object's name into a text
+    query_prompts: tuple[str, ...]  # a query's vectors under these are averaged
     patch_layers: tuple[int, ...]  # of the picture tower, from 1, that the patch detector reads
     scale: SimilarityScale
 
@@ -42,6 +43,7 @@ CLIP_VIT_B32 = EncoderSpec(
     side=224,
     max_tokens=75,
     name_prompt="a photo of a {}",
+    query_prompts=("a photo of {}", "a video of {}"),
     patch_layers=(4, 8, 11),
     scale=SimilarityScale(match=0.23, match_spread=0.04, distance=0.2),
 )

@@ -1,12 +1,15 @@
-"""QD-DETR's checkpoints: ours, and published ones, which are converted once."""
+"""Checkpoints that find moments: ours, and published ones, which are converted once."""
 
 import hashlib
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 from safetensors import safe_open
+from safetensors.numpy import load_file
 
+from videograph.models.anchors.ranker import Ranker
 from videograph.models.qd_detr.config import MomentConfig
 from videograph.models.runtime.checkpoint import SHIPPED, Checkpoint
 from videograph.models.runtime.store import artifact_folder, make_once
@@ -40,8 +43,14 @@ class MomentCheckpoint(Checkpoint[MomentConfig]):
             folder = artifact_folder("published", hashlib.file_digest(file, "sha256").hexdigest())
         return cls.open(make_once(folder, fill) / SHIPPED_PATH.name)
 
+    @cached_property
+    def ranker(self) -> Ranker:
+        """Only with `rule_anchors`. Otherwise `runner` gives the transformer."""
+        return Ranker(self.config, load_file(self.path))
+
+    @cached_property
     def typical_query(self) -> np.ndarray:
-        """The mean of the queries that it was trained on, or zeros if it keeps none."""
+        """The mean of the queries that a transformer was trained on, or zeros if it keeps none."""
         if not self.config.similarity_inputs:
             return np.zeros(self.config.text_width, np.float32)
         with safe_open(self.path, "numpy") as file:

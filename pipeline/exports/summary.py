@@ -17,6 +17,7 @@ from videograph.data.records.video import SAMPLES_PER_SECOND, Timeline, VideoInf
 from videograph.data.records.vision import Keywords, Regions
 from videograph.data.subtitles import Cue
 from videograph.pipeline.exports.excerpts import Excerpt
+from videograph.pipeline.search.seen import hits_of
 from videograph.pipeline.speech.lines import subtitle_lines, words_between
 from videograph.pipeline.speech.sentences import no_transcript
 from videograph.pipeline.summary.footage import BLANK_FLATNESS
@@ -71,16 +72,7 @@ class Summary:
     @cached_property
     def matches(self) -> list[Hit]:
         """Where the query is seen or said, best first."""
-        hits = list(self.spoken_hits)
-        if seen := self.moments:
-            for start, end, score in zip(
-                seen.start_seconds, seen.end_seconds, seen.scores, strict=True
-            ):
-                samples = self._samples(start, end)
-                best = (
-                    samples[seen.saliency.take(samples, mode="clip").argmax()] / SAMPLES_PER_SECOND
-                )
-                hits.append(Hit(float(start), float(end), float(score), float(best)))
+        hits = [*self.spoken_hits, *(hits_of(self.moments) if self.moments else ())]
         return sorted(
             (hit for hit in hits if hit.score >= MATCH_THRESHOLD), key=lambda hit: -hit.score
         )

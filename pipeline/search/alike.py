@@ -77,11 +77,12 @@ class Likeness:
     def _of_pixels(cls, pixels: np.ndarray, encoder: Encoder) -> "Likeness":
         return cls(encoder.encode(pixels[None])["rows"][0].astype(np.float32))
 
+    def best_score(self, video: Clips) -> float:
+        return _score(self._distances(video).min())
+
     def seen_in(self, video: Clips) -> list[Hit]:
         """At most one hit for each shot: its likest second, and those around it that are near."""
-        cosines = video.features.astype(np.float32, copy=False) @ self.direction
-        distances = (1 - cosines) / ENCODER.scale.distance
-        times = _glance_times(video)
+        distances, times = self._distances(video), _glance_times(video)
         edges = np.r_[0, video.cut_seconds, video.duration_seconds]
         shots, firsts = np.unique(video.cut_seconds.searchsorted(times, "right"), return_index=True)
         stops = np.r_[firsts[1:], len(times)]
@@ -93,10 +94,17 @@ class Likeness:
             before, after = far[far < best], far[far > best]
             start = (before[-1] + 1) * video.clip_seconds if len(before) else edges[shot]
             end = after[0] * video.clip_seconds if len(after) else edges[shot + 1]
-            logit = (_DISTANCE_AT_THRESHOLD - distances[best]) / _DISTANCE_A_LOGIT
-            score = 1 / (1 + np.exp(-float(logit)))
-            hits.append(Hit(float(start), float(end), float(score), float(times[best])))
+            score = _score(distances[best])
+            hits.append(Hit(float(start), float(end), score, float(times[best])))
         return hits
+
+    def _distances(self, video: Clips) -> np.ndarray:
+        cosines = video.features.astype(np.float32, copy=False) @ self.direction
+        return (1 - cosines) / ENCODER.scale.distance
+
+
+def _score(distance: float) -> float:
+    return float(1 / (1 + np.exp((float(distance) - _DISTANCE_AT_THRESHOLD) / _DISTANCE_A_LOGIT)))
 
 
 def _nearest(times: np.ndarray, seconds: float, cuts: np.ndarray, duration_seconds: float) -> int:

@@ -1,4 +1,4 @@
-"""Videos and queries as QD-DETR takes them.
+"""Videos and queries as the moment models take them.
 
 Shapes:  L: clips    T: tokens    D: feature width
 """
@@ -9,8 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from videograph.data.errors import EMPTY_QUERY, InputError
-from videograph.data.records.video import SAMPLES_PER_SECOND
+from videograph.data.records.video import SAMPLES_PER_SECOND, sample_times
 from videograph.data.records.vision import FrameEmbeddings
+from videograph.models.embedding.clip import Clip
+from videograph.pipeline.search import emptiness
 
 MAX_QUERY_CHARACTERS = 2000
 
@@ -19,6 +21,7 @@ MAX_QUERY_CHARACTERS = 2000
 class Query:
     vector: np.ndarray  # (D,)
     tokens: np.ndarray  # (T, D)
+    unwanted: np.ndarray | float = 0.0  # (D,) what counts against a picture, if anything does
 
 
 @dataclass(frozen=True)
@@ -71,6 +74,10 @@ class Clips:
         edges = self.duration_seconds, self.cut_seconds
         return self.pooled(self.features, self.clip_seconds, clip_seconds, *edges)
 
+    def per_sample(self, of_clips: np.ndarray) -> np.ndarray:
+        times = sample_times(max(1, int(np.ceil(self.duration_seconds * SAMPLES_PER_SECOND))))
+        return of_clips[(times / self.clip_seconds).astype(int).clip(max=len(self) - 1)]
+
     def window(self, first: int, length: int) -> tuple[np.ndarray, np.ndarray]:
         """The features of some clips, and a mark on each that starts nearest to a cut."""
         features = self.features[first : first + length]
@@ -98,6 +105,28 @@ def network_inputs(
     tokens = pad([query.tokens for query in queries], max(len(query.tokens) for query in queries))
     vectors = np.stack([query.vector for query in queries], dtype=np.float32)
     return [clips, cuts, clip_mask, *tokens, vectors]
+
+
+def encode_queries(clip: Clip, texts: Sequence[str], as_typed: bool) -> list[Query]:
+    """QD-DETR reads the words as they were typed. The anchor ranker has them put in prompts."""
+    if as_typed:
+        return list(map(Query, *clip.encode_tokens(texts)))
+
+    def prompted(texts: Sequence[str]) -> tuple[np.ndarray, list[np.ndarray]]:
+        forms = clip.spec.query_prompts
+        vectors, states = clip.encode_tokens(
+            [form.format(text) for text in texts for form in forms]
+        )
+        sums = vectors.reshape(len(texts), len(forms), -1).sum(axis=1)
+        return sums / np.linalg.norm(sums, axis=1)[:, None], states[:: len(forms)]
+
+    def unwanted(text: str) -> np.ndarray | float:
+        if not emptiness.ASKS_FOR_NOBODY.search(text):
+            return 0.0
+        (occupied, empty), _ = prompted(emptiness.WITH_AND_WITHOUT)
+        return emptiness.PERSON_WEIGHT * (occupied - empty)
+
+    return list(map(Query, *prompted(texts), map(unwanted, texts)))
 
 
 def clean_query(text: str) -> str:

@@ -1,4 +1,4 @@
-"""The moments stage: QD-DETR over a video of any length, through windows that overlap by half."""
+"""QD-DETR over a video of any length, through windows that overlap by half."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
@@ -6,13 +6,13 @@ from itertools import islice
 import numpy as np
 
 from videograph.data.records.search import MATCH_THRESHOLD, Moments
-from videograph.data.records.video import SAMPLES_PER_SECOND, sample_times
 from videograph.models.qd_detr.config import MomentConfig
 from videograph.models.runtime.networks import Runner
 from videograph.models.videograph.inputs import smooth
+from videograph.pipeline.search.anchors.spans import iou
 from videograph.pipeline.search.clips import Clips, Query, network_inputs
 
-VERSION = 3
+VERSION = 4  # of the anchor ranker's moments too
 _KEPT_UNDER_THRESHOLD = 10
 _WINDOWS_AT_ONCE = 32
 _SAME_MOMENT = 0.25  # two spans that share this much of the shorter one are one moment
@@ -103,12 +103,6 @@ def narrowed(spans: np.ndarray, video: Clips, query: Query, match_spread: float)
     return np.vstack([spans[~is_whole], parts])
 
 
-def iou(span: np.ndarray, spans: np.ndarray) -> np.ndarray:
-    """Of starts and ends on the last axis, broadcast."""
-    low, high = np.minimum(span, spans), np.maximum(span, spans)
-    return (low[..., 1] - high[..., 0]).clip(min=0) / (high[..., 1] - low[..., 0]).clip(min=1e-9)
-
-
 def _moments(
     video: Clips,
     query: Query,
@@ -120,8 +114,7 @@ def _moments(
 ) -> Moments:
     length = min(len(video), config.window)
     blended = _blend(saliency[:, :length], firsts, len(video))
-    times = sample_times(max(1, int(np.ceil(video.duration_seconds * SAMPLES_PER_SECOND))))
-    per_sample = blended[(times / video.clip_seconds).astype(int).clip(max=len(video) - 1)]
+    per_sample = video.per_sample(blended)
     if logits is None or shares is None:
         return Moments(np.zeros(0), np.zeros(0), np.zeros(0), per_sample)
 
@@ -132,7 +125,7 @@ def _moments(
         spans = narrowed(spans, video, query, config.match_spread)
     spans = spans[np.argsort(-spans[:, 2], kind="stable")]
     scores = (1 + np.tanh((config.score_scale * spans[:, 2] + config.score_shift) / 2)) / 2
-    seconds = _snapped(spans[:, :2] * video.clip_seconds, video)
+    seconds = snapped(spans[:, :2] * video.clip_seconds, video)
     kept = _distinct(seconds, scores)
     return Moments(seconds[kept, 0], seconds[kept, 1], scores[kept], per_sample)
 
@@ -146,14 +139,14 @@ def _blend(saliency: np.ndarray, firsts: np.ndarray, count: int) -> np.ndarray:
     return (total / weights.clip(min=1)).astype(np.float32)
 
 
-def _snapped(seconds: np.ndarray, video: Clips) -> np.ndarray:
+def snapped(seconds: np.ndarray, video: Clips) -> np.ndarray:
     """Moves each edge that is within a clip of a cut onto it, so no frame of another shot shows."""
     duration = video.duration_seconds
     cuts = np.concatenate([[0], video.cut_seconds, [duration]])
     nearest = cuts[((cuts[1:] + cuts[:-1]) / 2).searchsorted(seconds)]
-    snapped = np.where(np.abs(nearest - seconds) <= video.clip_seconds, nearest, seconds)
+    moved = np.where(np.abs(nearest - seconds) <= video.clip_seconds, nearest, seconds)
     shortest = min(video.clip_seconds, duration)
-    edges = np.where(np.diff(snapped) >= shortest / 2, snapped, seconds).clip(0, duration)
+    edges = np.where(np.diff(moved) >= shortest / 2, moved, seconds).clip(0, duration)
     starts = np.minimum(edges[:, 0], duration - shortest / 2)
     return np.column_stack([starts, np.maximum(edges[:, 1], starts + shortest / 2)])
 

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
+from heapq import nlargest
+from operator import itemgetter
 from typing import Generic, Protocol, TypeVar
 
 import numpy as np
@@ -42,6 +44,9 @@ class Sight(Protocol):
     def direction(self) -> np.ndarray:
         """The pictures that show it lie furthest along this vector."""
 
+    def best_score(self, video: Clips) -> float:
+        """That of the first of `seen_in`, which may be quicker to tell."""
+
     def seen_in(self, video: Clips) -> list[Hit]: ...
 
 
@@ -67,8 +72,14 @@ def search(
 
     def hits() -> Iterator[tuple[Key, Hit]]:
         if sight:
-            for key in collection.pictured(sight.direction, count):
-                yield from ((key, hit) for hit in sight.seen_in(collection.clips(key)))
+            loaded = (
+                (key, collection.clips(key)) for key in collection.pictured(sight.direction, count)
+            )
+            scored = ((sight.best_score(video), key, video) for key, video in loaded)
+            # No more videos than this can be on the list, or show that it was cut short.
+            for score, key, video in nlargest(top + 1, scored, key=itemgetter(0)):
+                if score >= min_score:
+                    yield from ((key, hit) for hit in sight.seen_in(video))
         if speech:
             for key in collection.spoken(speech, count):
                 yield from ((key, hit) for hit in said_in(collection.passages(key), speech))

@@ -1,16 +1,24 @@
 """Looking for a sentence in the picture, with whichever checkpoint was chosen."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
 from videograph.data.records.search import Hit, Moments
-from videograph.data.records.video import sample_times
+from videograph.data.records.video import SAMPLES_PER_SECOND, glanced_samples
 from videograph.models.embedding.clip import Clip
 from videograph.models.qd_detr.checkpoint import MomentCheckpoint
 from videograph.pipeline.search import moments
-from videograph.pipeline.search.clips import Clips, Query, clean_query
+from videograph.pipeline.search.anchors.moments import best_score, moments_in
+from videograph.pipeline.search.anchors.signals import direction_of
+from videograph.pipeline.search.clips import (
+    Clips,
+    Query,
+    clean_query,
+    encode_queries,
+)
 
 
 @dataclass(frozen=True)
@@ -24,26 +32,41 @@ class Description:
     @classmethod
     @lru_cache(maxsize=1)  # a run asks it of one video after another
     def of(cls, text: str, finder: MomentCheckpoint, clip: Clip) -> "Description":
-        vectors, states = clip.encode_tokens([clean_query(text)])
-        return cls(Query(vectors[0], states[0]), finder, clip.backend.device)
+        (query,) = encode_queries(clip, [clean_query(text)], not finder.config.rule_anchors)
+        return cls(query, finder, clip.backend.device)
 
     @property
     def direction(self) -> np.ndarray:
-        return self.query.vector - self.finder.typical_query()  # some pictures suit any sentence
+        if self.finder.config.rule_anchors:
+            return self.finder.ranker.whitened(direction_of(self.query, self.finder.ranker))
+        return self.query.vector - self.finder.typical_query  # some pictures suit any sentence
 
     def moments_in(self, video: Clips) -> Moments:
-        config = self.finder.config
-        pair = video.resampled(config.clip_seconds), self.query
-        return next(moments.search(self.finder.runner(self.device), config, [pair]))
+        pair = video.resampled(self.finder.config.clip_seconds), self.query
+        return next(find_moments(self.finder, self.device, [pair]))
+
+    def best_score(self, video: Clips) -> float:
+        if self.finder.config.rule_anchors:
+            return best_score(video, self.query, self.finder.ranker)
+        return self.moments_in(video).scores.max()
 
     def seen_in(self, video: Clips) -> list[Hit]:
-        return hits_of(self.moments_in(video), video)
+        return hits_of(self.moments_in(video))
 
 
-def hits_of(found: Moments, video: Clips) -> list[Hit]:
+def find_moments(
+    finder: MomentCheckpoint, device: str, pairs: Sequence[tuple[Clips, Query]]
+) -> Iterator[Moments]:
+    """Gives the moments of each video for its query."""
+    if finder.config.rule_anchors:
+        return (moments_in(video, query, finder.ranker) for video, query in pairs)
+    return moments.search(finder.runner(device), finder.config, pairs)
+
+
+def hits_of(found: Moments) -> list[Hit]:
     """Gives each moment its best frame: the most salient of the samples that were looked at."""
-    times = (np.arange(len(video)) + 0.5) * video.clip_seconds
-    saliency = np.interp(times, sample_times(len(found.saliency)), found.saliency)
+    glances = np.unique(glanced_samples(len(found.saliency)))
+    times, saliency = glances / SAMPLES_PER_SECOND, found.saliency[glances]
     hits = []
     for start, end, score in zip(found.start_seconds, found.end_seconds, found.scores, strict=True):
         first, stop = times.searchsorted([start, end])

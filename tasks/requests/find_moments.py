@@ -59,7 +59,7 @@ class FindMoments(Search):
         return stages_behind(list(stages_in(list(self._videos.values()))))
 
     def is_done(self) -> bool:
-        return self._entry().exists() and self.has_its_files()
+        return not self._failures and self._entry().exists() and self.has_its_files()
 
     def finish(self) -> None:
         if not self._entry().exists():

@@ -1,7 +1,7 @@
-"""EvaluateMoments: QD-DETR's predictions for annotated queries, measured beside plain CLIP's."""
+"""EvaluateMoments: a model's predictions for annotated queries, measured beside two baselines."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -21,6 +21,7 @@ from videograph.pipeline.options import EvaluateMomentsOptions
 from videograph.pipeline.research.moments import evaluation, metrics
 from videograph.pipeline.search import moments as search
 from videograph.pipeline.search.compatibility import check_fits
+from videograph.pipeline.search.seen import find_moments
 from videograph.pipeline.vision.encoders import clip_on
 from videograph.tasks.parameters import with_options
 from videograph.tasks.requests.base import Request
@@ -72,10 +73,15 @@ class EvaluateMoments(MomentDataTask, Request):
             scorers = {"submission": self._submitted()}
         else:
             model = self._model
-            cases = self.cases(annotations, model.features["framing"], model.config.clip_seconds)
-            run = model.runner(self.backend.device)
-            scorers = {"QD-DETR": evaluation.predict(run, model.config, cases)}
+            cases = self.cases(annotations, model.features["framing"], model.config)
+            pairs = [(case.video, case.query) for case in cases]
+            found = find_moments(model, self.backend.device, pairs)
+            name = "anchors" if model.config.rule_anchors else "QD-DETR"
+            scorers = {name: evaluation.as_predictions(cases, found)}
             if model.config.video_width == self.clip.spec.width == len(cases[0].query.vector):
+                as_typed = replace(model.config, rule_anchors=False)  # with no prompts
+                cases = self.cases(annotations, model.features["framing"], as_typed)
+                scorers["the rule"] = list(map(evaluation.predict_with_rule, cases))
                 scorers["plain CLIP"] = list(map(evaluation.predict_with_clip, cases))
         reports = {
             name: metrics.measure(list(zip(annotations, predicted, strict=True)))

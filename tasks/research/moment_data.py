@@ -1,4 +1,4 @@
-"""What training and evaluating QD-DETR share: finding each annotation's video and query."""
+"""What training and evaluating a moment model share: finding each annotation's video and query."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -13,9 +13,10 @@ from videograph.data.datasets import moments
 from videograph.data.datasets.moments import Annotation
 from videograph.data.errors import InputError
 from videograph.data.videos import videos_by_stem
+from videograph.models.qd_detr.config import MomentConfig
 from videograph.pipeline.options import MomentDataOptions
 from videograph.pipeline.research.moments.evaluation import Case
-from videograph.pipeline.search.clips import Clips, Query
+from videograph.pipeline.search.clips import Clips, Query, encode_queries
 from videograph.pipeline.vision.encoders import clip_on
 from videograph.tasks.parameters import with_options
 from videograph.tasks.stages.base import AnalysisTask, Stage
@@ -70,12 +71,12 @@ class MomentDataTask(AnalysisTask):
         return video, moments.read_query_features(self._query_file(annotations[0]))[1].shape[1]
 
     def cases(
-        self, annotations: Sequence[Annotation], framing: str, clip_seconds: float
+        self, annotations: Sequence[Annotation], framing: str, config: MomentConfig
     ) -> list[Case]:
         videos: dict[str, Clips] = {}
         for row in annotations:
             if row.vid not in videos:
-                videos[row.vid] = self._clips(row, framing, clip_seconds)
+                videos[row.vid] = self._clips(row, framing, config.clip_seconds)
         if len({video.features.shape[1] for video in videos.values()}) > 1:
             raise InputError("some videos lack a stream of features; check each --features folder")
         if self.query_features:
@@ -83,21 +84,25 @@ class MomentDataTask(AnalysisTask):
                 Query(*moments.read_query_features(self._query_file(a))) for a in annotations
             ]
         else:
-            queries = self.encode([row.query for row in annotations])
+            queries = self.encode([row.query for row in annotations], config)
         return [Case(a, videos[a.vid], q) for a, q in zip(annotations, queries, strict=True)]
 
-    def encode(self, texts: Sequence[str]) -> list[Query]:
+    def encode(self, texts: Sequence[str], config: MomentConfig) -> list[Query]:
         """Through CLIP's text encoder, once."""
         clip = clip_on(self.backend)
-        entry = Entry(Path(self.cache), "queries", make_key(clip.source.identity, texts))
+        as_typed = not config.rule_anchors
+        prompts = ("{}",) if as_typed else clip.spec.query_prompts
+        entry = Entry(Path(self.cache), "queries", make_key(clip.source.identity, prompts, texts))
         if not entry.exists():
-            vectors, states = clip.encode_tokens(texts)
+            queries = encode_queries(clip, texts, as_typed)
+            vectors, states = np.stack([q.vector for q in queries]), [q.tokens for q in queries]
             with entry.writing() as writer:
                 ends = np.cumsum(list(map(len, states)))
+                writer.put(unwanted=np.stack([0 * q.vector + q.unwanted for q in queries]))
                 writer.put(vectors=vectors, states=np.concatenate(states), ends=ends)
         with entry.reading() as file:
             states = np.split(file["states"][()], file["ends"][:-1])
-            return list(map(Query, file["vectors"][()], states))
+            return list(map(Query, file["vectors"][()], states, file["unwanted"][()]))
 
     def _clips(self, annotation: Annotation, framing: str, clip_seconds: float) -> Clips:
         source = self._source(annotation.vid)

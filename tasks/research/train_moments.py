@@ -1,4 +1,4 @@
-"""TrainMoments: trains QD-DETR on annotations and spliced clips, and writes a checkpoint."""
+"""TrainMoments: trains the anchor ranker or QD-DETR, on annotations and spliced clips."""
 
 from functools import cached_property
 from itertools import islice
@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from videograph.data.cache.entries import make_key
-from videograph.data.datasets.moments import Annotation, read_clip_captions
+from videograph.data.datasets.moments import Annotation, read_clip_captions, read_keywords
 from videograph.data.errors import InputError
 from videograph.models.qd_detr.checkpoint import MomentCheckpoint
 from videograph.models.qd_detr.config import MomentConfig
@@ -23,7 +23,7 @@ from videograph.tasks.research.moment_data import MomentDataTask
 from videograph.tasks.research.training import Training
 
 if TYPE_CHECKING:
-    from videograph.pipeline.research.moments.samples import CaptionedClips
+    from videograph.pipeline.research.moments.samples import CaptionedClips, MomentData
 
 _FRAMING = "whole"
 
@@ -33,7 +33,7 @@ class TrainMoments(MomentDataTask, Training):
     kind = MomentCheckpoint
 
     def needs(self) -> list[Any]:
-        self._settings()
+        self.settings()
         annotations = [row for group in self._sets.values() for row in group]
         clips = [self.embedded(path, _FRAMING).embedder for path in self._captions]
         return [*self.video_tasks(annotations, _FRAMING), *clips]
@@ -42,26 +42,33 @@ class TrainMoments(MomentDataTask, Training):
         return self._key
 
     def train(self) -> tuple[Any, Any, dict[str, str], dict[str, Any]]:
-        from videograph.pipeline.research.moments.trainer import MomentData, train
+        from videograph.pipeline.research.moments import anchor_trainer, trainer
 
-        config, settings = self._settings()
-        sets, validation = (
-            [self.cases(self._sets[path], _FRAMING, config.clip_seconds) for path in paths]
-            for paths in (self.annotations, self.validation)
-        )
-        data = MomentData(sets, self._captioned_clips(), validation)
-        device = self.backend.device
+        config, settings = self.settings()
+        data, device = self.moment_data(config), self.backend.device
+        train = anchor_trainer.train if config.rule_anchors else trainer.train
         trained = train(config, settings, data, self.seed, device, self.state_path(), self.report)
         record = {
-            "queries": sum(map(len, sets)),
+            "queries": sum(map(len, data.sets)),
+            "keywords": len(data.keywords),
             "spliced_clips": len(self._captions),
-            "validation_queries": sum(map(len, validation)),
+            "validation_queries": sum(map(len, data.validation)),
             "settings": vars(settings),
         }
         features = moment_features(clip_on(self.backend), from_videos=bool(self.needs()))
         return trained, trained.module.config, features, record
 
-    def _settings(self) -> tuple[MomentConfig, MomentTraining]:
+    def moment_data(self, config: MomentConfig) -> "MomentData":
+        from videograph.pipeline.research.moments.samples import MomentData
+
+        sets, validation = (
+            [self.cases(self._sets[path], _FRAMING, config) for path in paths]
+            for paths in (self.annotations, self.validation)
+        )
+        keywords = self.cases(self._keywords, _FRAMING, config) if self._keywords else []
+        return MomentData(sets, self._captioned_clips(config), validation, keywords)
+
+    def settings(self) -> tuple[MomentConfig, MomentTraining]:
         if not self.annotations and not self.clips:
             raise InputError("there is nothing to train on; give --annotations or --clips")
         widths = set(map(self.widths, self._sets.values()))
@@ -79,13 +86,14 @@ class TrainMoments(MomentDataTask, Training):
             picture_distance=spec.scale.distance,
         )
 
-    def _captioned_clips(self) -> "CaptionedClips | None":
+    def _captioned_clips(self, config: MomentConfig) -> "CaptionedClips | None":
         from videograph.pipeline.research.moments.samples import CaptionedClips
 
         if not self.clips:
             return None
         clips = [self.embedded(path, _FRAMING) for path in self._captions]
-        queries = iter(self.encode([text for texts in self._captions.values() for text in texts]))
+        captions = [text for texts in self._captions.values() for text in texts]
+        queries = iter(self.encode(captions, config))
         return CaptionedClips(
             [clip.embeddings().per_sample() for clip in clips],
             [clip.frames.load().cut_seconds for clip in clips],
@@ -101,6 +109,13 @@ class TrainMoments(MomentDataTask, Training):
         return sets
 
     @cached_property
+    def _keywords(self) -> list[Annotation]:
+        """Only those of the training videos, so that one file can describe a whole data set."""
+        trained_on = {row.vid for path in self.annotations for row in self._sets[path]}
+        listed = read_keywords(Path(self.keywords)) if self.keywords else []
+        return [row for row in listed if row.vid in trained_on]
+
+    @cached_property
     def _captions(self) -> dict[Path, list[str]]:
         return read_clip_captions(Path(self.clips)) if self.clips else {}
 
@@ -114,4 +129,7 @@ class TrainMoments(MomentDataTask, Training):
             (self.embedded(p, _FRAMING).embedder.entry.key, texts)
             for p, texts in self._captions.items()
         ]
-        return make_key(TRAINING_VERSION, sets, clips, list(map(vars, self._settings())), self.seed)
+        keywords = [(row.vid, row.query) for row in self._keywords]
+        return make_key(
+            TRAINING_VERSION, sets, clips, keywords, list(map(vars, self.settings())), self.seed
+        )

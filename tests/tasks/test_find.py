@@ -6,13 +6,17 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image, ImageDraw
 
+import videograph
 from tests.support import (
     LUIGI,
     OURS,
+    SHARED,
     assert_refused,
     ffmpeg,
     frames_of,
+    needs_shared,
     run,
     snapshot,
     stages_added,
@@ -36,7 +40,7 @@ def spans(place, query, *flags):
 def test_each_showing_is_found_to_the_frame_from_the_summarys_cache(folder, encoders):
     before = snapshot(folder / "cache")
     assert sorted(spans("story.mp4", CAT)) == [(2, 6.12), (13.68, 17.8)]
-    assert stages_added(folder / "cache", before) == {"matches"}
+    assert stages_added(folder / "cache", before) == {"passages", "matches"}
     result = find("story.mp4", COFFEE, "--top", 1, PYTHONPROFILEIMPORTTIME=1)
     assert "0:09.5 - 0:13.7" in result.stdout
     assert (" torch\n" in result.stderr) == (encoders[0].backend.device == "cuda")
@@ -232,3 +236,65 @@ def test_both_models_train_on_spliced_clips(folder):
     run("videograph", "train", "summary", "--data", "clips", *quick)
     said = summarize("--query", COFFEE, "--checkpoint", "summary.safetensors", "--json").stdout
     assert 19 <= np.argmax(json.loads(said)["scores"]["values"]) <= 27
+
+
+def test_a_list_says_when_it_was_cut_short_and_the_threshold_can_move(folder):
+    result = find("story.mp4", CAT, "--top", 1)
+    assert len(result.stdout.splitlines()) == 1 and "a larger --top" in result.stderr
+    cat = videograph.find("story.mp4", CAT, cache="cache")
+    assert len(cat) == 2 and all(m.start_seconds < m.best_seconds < m.end_seconds for m in cat)
+    document = json.loads(find("story.mp4", ABSENT, "--min-score", 0, "--top", 1, "--json").stdout)
+    assert document["has_more"] and document["moments"][0]["score"] < 0.1
+    assert videograph.find("story.mp4", "cat", cache="cache")[0].start_seconds in (2, 13.68)
+    with pytest.raises(videograph.InputError, match="from 0 to 1"):
+        videograph.find("story.mp4", CAT, min_score=50)
+
+
+def test_seen_and_said_share_one_list_and_either_can_be_left_out(folder):
+    Path("story.srt").write_text("1\n00:00:00,200 --> 00:00:01,800\nI want a cup of coffee.\n")
+    before = snapshot(folder / "cache")
+
+    def kinds(**options):
+        found = videograph.find("story.mp4", "a cup of coffee", cache="cache", **options)
+        return sorted((match.kind, match.words) for match in found)
+
+    seen, said = ("picture", ""), ("speech", "I want a cup of coffee.")
+    assert kinds(in_="picture", clips="found") == [seen]
+    assert not {"subtitles", "voice", "passages"} & stages_added(folder / "cache", before)
+    assert kinds(in_="speech") == [said] and kinds() == [seen, said]
+    assert kinds(ignore_speech=True) == [seen]
+    with pytest.raises(videograph.InputError, match="picture or speech"):
+        kinds(in_="sound")
+
+
+def test_a_score_does_not_depend_on_the_other_videos(folder):
+    compose(folder / "videos" / "other.mp4", [("chelsea", 3), ("coins", 3)], (160, 90))
+    shutil.copy("story.mp4", "videos")
+    together = videograph.find("videos", CAT, cache="cache")
+    alone = videograph.find("videos", CAT, cache="cache", exclude="other*")
+    assert alone == [match for match in together if match.video.name == "story.mp4"] != together
+
+
+def test_an_empty_room_is_the_one_with_nobody_in_it(folder):
+    room = Image.new("RGB", (320, 180), "ivory")
+    draw = ImageDraw.Draw(room)
+    draw.polygon([(0, 180), (60, 125), (260, 125), (320, 180)], "peru")
+    draw.line([(60, 0), (60, 125), (260, 125), (260, 0)], "grey")
+    draw.rectangle([180, 30, 235, 85], "lightblue", "grey")
+    room.save("0.png"), room.save("2.png")
+    room.paste(photograph("astronaut", (70, 90)), (90, 60))
+    room.save("1.png")
+    ffmpeg("-r", 0.2, "-i", "%d.png", "-vf", "fps=10", "-pix_fmt", "yuv420p", "room.mp4")
+    found = videograph.find("room.mp4", "an empty room", cache="cache")
+    assert sorted(round(match.start_seconds) for match in found) == [0, 10]
+    assert all(match.end_seconds - match.start_seconds < 5.5 for match in found)
+
+
+@needs_shared
+def test_on_a_fixed_camera_people_and_their_absence_are_told_apart(tmp_path):
+    def middles(query):
+        found = videograph.find(SHARED / "videos/fixed-camera.mp4", query, cache=tmp_path)
+        return np.sort([(match.start_seconds + match.end_seconds) / 2 for match in found])
+
+    assert middles("a person") == pytest.approx([12, 33, 59, 80, 105, 129], abs=2)
+    assert middles("an empty room") == pytest.approx([3, 21, 47, 71, 89, 121, 137], abs=2)

@@ -58,10 +58,10 @@ def calibrated(module: QDDetr, sets: Sequence[Sequence[Case]], device: str) -> M
 def _present_and_absent(sets: Sequence[Sequence[Case]]) -> tuple[list[Pair], list[Pair]]:
     """From the sets that mark queries as absent. If none does, videos get each other's queries."""
     labelled = [[case for case in cases if case.annotation.windows is not None] for cases in sets]
-    with_absences = [cases for cases in labelled if not all(map(_is_present, cases))]
+    with_absences = [cases for cases in labelled if not all(case.is_present for case in cases)]
     cases = [case for chosen_set in with_absences or labelled for case in chosen_set]
-    present = [(case.video, case.query) for case in cases if _is_present(case)]
-    absent = [(case.video, case.query) for case in cases if not _is_present(case)]
+    present = [(case.video, case.query) for case in cases if case.is_present]
+    absent = [(case.video, case.query) for case in cases if not case.is_present]
     if not absent:
         shuffled = [cases[index] for index in np.random.default_rng(0).permutation(len(cases))]
         absent = [
@@ -70,7 +70,3 @@ def _present_and_absent(sets: Sequence[Sequence[Case]]) -> tuple[list[Pair], lis
             if case.annotation.vid != other.annotation.vid
         ]
     return present, absent
-
-
-def _is_present(case: Case) -> bool:
-    return case.annotation.windows is not None and len(case.annotation.windows) > 0

@@ -1,20 +1,24 @@
-"""Predictions for annotated queries, from QD-DETR and from plain CLIP, and their table."""
+"""Predictions for annotated queries, from a model and from two baselines, and their table."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from videograph.data.datasets.moments import RATED_CLIP_SECONDS, Annotation, Prediction
+from videograph.data.records.search import Moments
 from videograph.data.records.video import SAMPLES_PER_SECOND
 from videograph.models.qd_detr.config import MomentConfig
 from videograph.models.runtime.networks import Runner
 from videograph.models.videograph.inputs import smooth
+from videograph.pipeline.research.moments import metrics
 from videograph.pipeline.search.clips import Clips, Query
-from videograph.pipeline.search.moments import search
+from videograph.pipeline.search.moments import search, snapped
 
-VERSION = 1
+VERSION = 2
+# Validation takes the mean of those that a set's labels allow, and of the AUROC.
+_VALIDATION_MEASURES = ("MR-full-R1@0.5", "MR-full-R1@0.7", "top-5-mAP")
 _MAX_WINDOWS = 10  # for each query, as QVHighlights' submissions have
 _BAR_SLACK = 0.005  # of cosine similarity: the baseline keeps clips this far under its bar
 
@@ -27,10 +31,17 @@ class Case:
     video: Clips
     query: Query
 
+    @property
+    def is_present(self) -> bool:
+        return self.annotation.windows is not None and len(self.annotation.windows) > 0
+
 
 def predict(run: Runner, config: MomentConfig, cases: Sequence[Case]) -> list[Prediction]:
+    return as_predictions(cases, search(run, config, [(case.video, case.query) for case in cases]))
+
+
+def as_predictions(cases: Sequence[Case], found: Iterable[Moments]) -> list[Prediction]:
     predictions = []
-    found = search(run, config, [(case.video, case.query) for case in cases])
     for case, moments in zip(cases, found, strict=True):
         windows = np.column_stack([moments.start_seconds, moments.end_seconds, moments.scores])
         saliency = _per_rated_clip(moments.saliency, 1 / SAMPLES_PER_SECOND)
@@ -40,8 +51,34 @@ def predict(run: Runner, config: MomentConfig, cases: Sequence[Case]) -> list[Pr
     return predictions
 
 
+def validation_figure(
+    sets: Sequence[Sequence[Case]], predictor: Callable[[Sequence[Case]], list[Prediction]]
+) -> float | None:
+    figures = []
+    for cases in sets:
+        annotations = [case.annotation for case in cases]
+        brief = metrics.measure(list(zip(annotations, predictor(cases), strict=True)))["brief"]
+        figures += [brief[name] for name in _VALIDATION_MEASURES if name in brief]
+        figures += [100 * brief["AUROC"]] if "AUROC" in brief else []
+    return float(np.mean(figures)) if figures else None
+
+
+def predict_with_rule(case: Case) -> Prediction:
+    """The simplest baseline: CLIP's best clip, grown while the similarity stays over halfway from
+    the video's median to that peak. An edge within a second of a cut moves onto it.
+    """
+    video = case.video
+    similarity = (video.features @ case.query.vector).astype(float)
+    peak, bar = similarity.argmax(), (np.median(similarity) + similarity.max()) / 2
+    under = np.concatenate([[-1], np.flatnonzero(similarity < bar), [len(video)]])
+    after = under.searchsorted(peak)
+    span = np.array([[under[after - 1] + 1, under[after]]]) * video.clip_seconds
+    window = np.column_stack([snapped(span, video), [similarity[peak]]])
+    return Prediction(case.annotation.qid, window, _per_rated_clip(similarity, video.clip_seconds))
+
+
 def predict_with_clip(case: Case) -> Prediction:
-    """The baseline: the run of clips that most exceeds a bar of similarity to the query.
+    """Another baseline: the run of clips that most exceeds a bar of similarity to the query.
 
     The bar is halfway from the video's mean similarity to its peak.
     """

@@ -14,12 +14,14 @@ from videograph.models.qd_detr.losses import RANKS
 from videograph.pipeline.research.moments.evaluation import Case
 from videograph.pipeline.research.moments.splicing import (
     SHORT_SHOTS_CHANCE,
+    Splice,
     as_one_film,
     draw_splice,
     with_transitions,
 )
 from videograph.pipeline.search.clips import Clips, Query
 
+_BANK_STRIDE = 2  # one picture in this many goes into a bank
 _FILM_CHANCE = 0.5  # that a splice is made to look like the shots of one film
 _SINGLE_TAKE_CHANCE = 0.3  # that such a film's joins are not marked as cuts
 _FILM_SHORT_SHOTS_CHANCE = 0.85  # that such a film has only short shots
@@ -58,10 +60,7 @@ class CaptionedClips:
         vectors, joins = with_transitions(splice, vectors, random)
         if is_film and random.random() < _SINGLE_TAKE_CHANCE:
             joins = joins[:0]
-        duration = len(vectors) / SAMPLES_PER_SECOND
-        cuts = splice.cut_seconds(self.cut_seconds, joins)
-        embeddings = FrameEmbeddings(glanced_samples(len(vectors)), vectors)
-        video = Clips.of_samples(embeddings, config.clip_seconds, duration, cuts)
+        video = self.as_video(splice, vectors, joins, config.clip_seconds)
         captions = self.captions[splice.target]
         query = captions[int(random.integers(len(captions)))]
         if is_film:
@@ -74,6 +73,36 @@ class CaptionedClips:
             query = drawn[int((2 * on_target - similarity.mean(axis=0)).argmax())]
         names = frozenset(map(clip_name, np.unique(splice.clips)))
         return _sample(video, 0, len(video), query, splice.target_windows(), None, names)
+
+    def as_video(
+        self, splice: Splice, vectors: np.ndarray, joins: np.ndarray, clip_seconds: float
+    ) -> Clips:
+        """As a search would see it. `joins` are those that count as cuts."""
+        embeddings = FrameEmbeddings(glanced_samples(len(vectors)), vectors)
+        duration, cuts = (
+            len(vectors) / SAMPLES_PER_SECOND,
+            splice.cut_seconds(self.cut_seconds, joins),
+        )
+        return Clips.of_samples(embeddings, clip_seconds, duration, cuts)
+
+
+@dataclass(frozen=True)
+class MomentData:
+    sets: Sequence[Sequence[Case]]
+    clips: CaptionedClips | None
+    validation: Sequence[Sequence[Case]]
+    keywords: Sequence[Case] = ()  # things that a training video shows, with no times
+
+    def vectors(self) -> tuple[np.ndarray, np.ndarray]:
+        """Of the pictures and of the queries that there are to train on."""
+        cases = [case for one_set in self.sets for case in one_set]
+        videos = list({case.annotation.vid: case.video.features for case in cases}.values())
+        queries = [case.query for case in cases]
+        if self.clips:
+            videos += self.clips.vectors
+            queries += [query for captions in self.clips.captions for query in captions]
+        pictures = np.concatenate([rows[::_BANK_STRIDE] for rows in videos])
+        return pictures, np.stack([query.vector for query in queries])
 
 
 def clip_name(index: int) -> str:

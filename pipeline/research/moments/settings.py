@@ -1,4 +1,4 @@
-"""What training QD-DETR can be told, and the presets."""
+"""What training a moment model can be told, and the presets."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from videograph.data.errors import InputError
 from videograph.models.qd_detr.config import MomentConfig
 from videograph.pipeline.research.overrides import build_configs, parse_changes
 
-TRAINING_VERSION = 1
+TRAINING_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,9 @@ class MomentTraining:
     absent_moments: bool = True  # a negative pair also teaches that there is no moment
     splices: int = 3200  # new videos from --clips in each epoch
     averaging: float = 0.99  # the decay, per step, of a running mean of the weights
+    # Only for the anchor ranker
+    part_share: float = 0.4  # of its examples, that are made from parts of a video
+    leniency: float = 1.0  # log-odds added to each score: fewer misses, and more false matches
 
     def __post_init__(self) -> None:
         if min(self.epochs, self.batch_size) < 1 or self.averaging >= 1 or self.negative_share > 1:
@@ -64,7 +67,8 @@ _PAPER: dict[str, Any] = {
     "averaging": 0.0,
 }
 PRESETS: dict[str, dict[str, Any]] = {
-    "default": {},
+    "default": {"rule_anchors": True, "learning_rate": 0.01, "batch_size": 48, "epochs": 8},
+    "windows": {},
     "qvhighlights": _PAPER | {"epochs": 200},
     "charades": _PAPER | {"epochs": 100, "batch_size": 8, "clip_seconds": 1.0, "window": 200},
     "tvsum": _PAPER

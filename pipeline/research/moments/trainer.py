@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,16 +12,15 @@ from torch import Tensor, nn
 from videograph.models.qd_detr import losses
 from videograph.models.qd_detr.config import MomentConfig
 from videograph.models.qd_detr.network import QDDetr
-from videograph.models.qd_detr.similarity import BANK_SIZE
 from videograph.models.runtime.backend import Backend
 from videograph.models.runtime.torch_runner import TorchRunner
 from videograph.pipeline.progress import Progress, no_progress
 from videograph.pipeline.research.loop import Run, Trained
-from videograph.pipeline.research.moments import metrics
+from videograph.pipeline.research.moments.banks import cluster_centres
 from videograph.pipeline.research.moments.calibration import calibrated
-from videograph.pipeline.research.moments.evaluation import Case, predict
+from videograph.pipeline.research.moments.evaluation import Case, predict, validation_figure
 from videograph.pipeline.research.moments.samples import (
-    CaptionedClips,
+    MomentData,
     Sample,
     clip_name,
     draw_case,
@@ -29,19 +28,8 @@ from videograph.pipeline.research.moments.samples import (
 from videograph.pipeline.research.moments.settings import MomentTraining
 from videograph.pipeline.search.clips import Query, network_inputs
 
-# Validation takes the mean of those that a set's labels allow, and of the AUROC.
-_VALIDATION_MEASURES = ("MR-full-R1@0.5", "MR-full-R1@0.7", "top-5-mAP")
-_BANK_STRIDE = 4  # one frame in this many goes into the clustering for the bank of clips
-_K_MEANS_ROUNDS = 5
 _SHORTEST_SPLICE_CLIPS = 8
 _NEGATIVE_QUERY_TRIES = 20  # random queries looked at to find one from another video
-
-
-@dataclass(frozen=True)
-class MomentData:
-    sets: Sequence[Sequence[Case]]
-    clips: CaptionedClips | None
-    validation: Sequence[Sequence[Case]]
 
 
 def train(
@@ -71,19 +59,16 @@ class _MomentRun(Run[QDDetr]):
         self.gradient_limit = settings.gradient_limit
         cases = [case for one_set in data.sets for case in one_set]
         self.queries = [(case.annotation.vid, case.query) for case in cases]
-        frames = [case.video.features for case in cases]
         if data.clips:
             captions = enumerate(data.clips.captions)
             self.queries += [
                 (clip_name(index), query) for index, queries in captions for query in queries
             ]
-            frames += data.clips.vectors
         if self.config.similarity_inputs:
             random, banks = np.random.default_rng(seed), module.similarity
-            vectors = np.stack([query.vector for _, query in self.queries])
-            banks.query_bank.copy_(_cluster_centres(vectors, random))
-            some_frames = np.concatenate([rows[::_BANK_STRIDE] for rows in frames])
-            banks.clip_bank.copy_(_cluster_centres(some_frames, random))
+            pictures, queries = data.vectors()
+            banks.query_bank.copy_(cluster_centres(queries, random))
+            banks.clip_bank.copy_(cluster_centres(pictures, random))
         super().__init__(module, nn.Identity(), seed, settings.weight_decay, settings.averaging)
 
     def batches(self, random: np.random.Generator) -> list[Sequence[Case] | None]:
@@ -151,14 +136,7 @@ class _MomentRun(Run[QDDetr]):
 
     def validate(self) -> float | None:
         run = TorchRunner(self.average, Backend(self.device, "fp32"))
-        figures = []
-        for cases in self.data.validation:
-            annotations = [case.annotation for case in cases]
-            pairs = list(zip(annotations, predict(run, self.config, cases), strict=True))
-            brief = metrics.measure(pairs)["brief"]
-            figures += [brief[name] for name in _VALIDATION_MEASURES if name in brief]
-            figures += [100 * brief["AUROC"]] if "AUROC" in brief else []
-        return float(np.mean(figures)) if figures else None
+        return validation_figure(self.data.validation, partial(predict, run, self.config))
 
     def _samples(self, batch: Sequence[Case] | None, random: np.random.Generator) -> list[Sample]:
         config, clips = self.config, self.data.clips
@@ -175,14 +153,3 @@ class _MomentRun(Run[QDDetr]):
             for index in random.integers(len(self.queries), size=_NEGATIVE_QUERY_TRIES)
         )
         return next((query for video, query in drawn if video not in sample.videos), None)
-
-
-def _cluster_centres(vectors: np.ndarray, random: np.random.Generator) -> Tensor:
-    """Unit centres, from a few rounds of spherical k-means."""
-    points = vectors.astype(np.float32)
-    centres = points[random.choice(len(points), BANK_SIZE, replace=len(points) < BANK_SIZE)]
-    for _ in range(_K_MEANS_ROUNDS):
-        nearest = (points @ centres.T).argmax(axis=1)
-        centres = centres + (np.arange(BANK_SIZE)[:, None] == nearest).astype(np.float32) @ points
-        centres /= np.linalg.norm(centres, axis=1, keepdims=True)
-    return torch.from_numpy(centres)

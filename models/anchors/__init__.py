@@ -1,0 +1,1 @@
+"""The anchor ranker, which finds moments by default."""

@@ -1,0 +1,1 @@
+"""The default search of the picture: spans from a simple rule, ranked and judged."""
