@@ -12,7 +12,7 @@ import shutil
 import statistics
 import subprocess
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -139,20 +139,23 @@ class Bench:
 
     def _exhaustive(self, hours: int, kind: str) -> list[list[tuple[int, Hit]]]:
         """The top ten for each query. Each video is made once, and scored for all of them."""
-        finder, encoder = MomentCheckpoint.choose(""), sentence_encoder_on(_BACKEND)
-        scorers: list[Callable[..., list[Hit]]] = [
-            Description.of(query, finder, clip_on(_BACKEND)).seen_in
-            if kind == PICTURE
-            else partial(said_in, query=SpokenQuery.of(query, encoder))
-            for query in self.queries[kind]
+        numbers, queries = range(hours * 3600 // VIDEO_SECONDS), self.queries[kind]
+        if kind == SPEECH:
+            spoken = [SpokenQuery.of(query, sentence_encoder_on(_BACKEND)) for query in queries]
+            said = [[said_in(talk, q) for q in spoken] for talk in map(self.footage.passages, numbers)]
+            return [_top(enumerate(hits)) for hits in zip(*said, strict=True)]
+        finder, clips = MomentCheckpoint.choose(""), self.footage.clips
+        sights = [Description.of(query, finder, clip_on(_BACKEND)) for query in queries]
+        scores = np.array([[s.best_score(video) for s in sights] for video in map(clips, numbers)])
+        return [
+            _top((int(n), sight.seen_in(clips(n))) for n in np.argsort(-column)[:_TOP])
+            for sight, column in zip(sights, scores.T, strict=True)
         ]
-        load = self.footage.clips if kind == PICTURE else self.footage.passages
-        hits: list[list[tuple[int, Hit]]] = [[] for _ in scorers]
-        for number in range(hours * 3600 // VIDEO_SECONDS):
-            video = load(number)
-            for found, scorer in zip(hits, scorers, strict=True):
-                found += [(number, hit) for hit in scorer(video) if hit.score >= MATCH_THRESHOLD]
-        return [ranking.best_of(found, _TOP).hits for found in hits]
+
+
+def _top(hits_by_video: Iterable[tuple[int, list[Hit]]]) -> list[tuple[int, Hit]]:
+    found = [(n, hit) for n, hits in hits_by_video for hit in hits if hit.score >= MATCH_THRESHOLD]
+    return ranking.best_of(found, _TOP).hits
 
 
 def _analysed_files(videos: Path, cache: Path, count: int) -> None:

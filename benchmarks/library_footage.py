@@ -70,7 +70,7 @@ class Footage:
                 shots.append(rows - mean + _blend(mean, partner, self._mean_picture, angle))
         vectors = _unit(np.concatenate(shots)[:VIDEO_SECONDS]).astype(np.float16)
         cut_seconds = np.cumsum(list(map(len, shots[:-1])), dtype=float)
-        return Clips(vectors, 1.0, VIDEO_SECONDS, cut_seconds)
+        return Clips(vectors.astype(np.float32), 1.0, VIDEO_SECONDS, cut_seconds)
 
     def passages(self, number: int) -> Passages:
         talk = self.talks[number % len(self.talks)]

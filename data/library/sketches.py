@@ -58,6 +58,7 @@ class Guesses:
     videos: np.ndarray  # (B,)
     numbers: np.ndarray  # (B,) of the block in its video
     products: np.ndarray  # (B,)
+    centres: np.ndarray  # (B,) the product with the block's centre
 
 
 class SketchIndex:
@@ -72,14 +73,14 @@ class SketchIndex:
         """Of the blocks that this connection sees."""
         shards = self.load(connection)
         if not shards:
-            return Guesses(np.zeros(0, int), np.zeros(0, int), np.zeros(0))
+            return Guesses(np.zeros(0, int), np.zeros(0, int), np.zeros(0), np.zeros(0))
         direction = direction.astype(np.float32)
         planes, step = _bit_planes(_mixed(direction))
-        products = np.concatenate([shard.guess(direction, planes, step) for shard in shards])
+        guessed = np.concatenate([shard.guess(direction, planes, step) for shard in shards], axis=1)
         sketch_ids, videos, numbers = np.concatenate([shard.owners for shard in shards], axis=1)
         current = connection.execute("SELECT id FROM sketches WHERE kind = ?", (self._kind,))
         is_current = np.isin(sketch_ids, [sketch_id for (sketch_id,) in current])
-        return Guesses(videos[is_current], numbers[is_current], products[is_current])
+        return Guesses(videos[is_current], numbers[is_current], *guessed[:, is_current])
 
     def load(self, connection: sqlite3.Connection) -> "list[_Shard]":
         (library,) = connection.execute("SELECT identity FROM library").fetchone()
@@ -127,7 +128,7 @@ class _Shard:
         differences = (np.float32(most / 2) - disagreements) * self._sign_scales * step
         differences += self._bonuses * np.linalg.norm(direction)
         centres = np.vecdot(self._centres.astype(np.float32), direction) * self._centre_scales
-        return centres + np.maximum.reduceat(differences, self._first_rows)
+        return np.stack([centres + np.maximum.reduceat(differences, self._first_rows), centres])
 
 
 def _shards_of(rows: Iterable[tuple]) -> Iterable[_Shard]:

@@ -47,10 +47,13 @@ class Block:
         header = _HEADER.pack(len(self.row_of_second), len(self.low))
         return b"".join([header, *(array.tobytes() for array in vars(self).values())])
 
-    def furthest(self, direction: np.ndarray) -> float:
-        """The greatest product of one of its vectors with the direction."""
-        best = np.vecdot(self.codes.astype(np.float32), self.span * direction).max()
-        return float(best / _LEVELS + self.low @ direction) * _UNIT
+    def vector(self, row: int | np.integer) -> np.ndarray:
+        return (self.codes[row] * (self.span / _LEVELS) + self.low) * _UNIT
+
+    def products(self, directions: np.ndarray) -> np.ndarray:
+        """(R, directions): of each distinct row, without decoding it."""
+        steps = directions * (self.span * np.float32(_UNIT / _LEVELS))
+        return self.codes.astype(np.float32) @ steps.T + directions @ self.low * np.float32(_UNIT)
 
 
 def vectors_of(blocks: Sequence[Block]) -> np.ndarray:

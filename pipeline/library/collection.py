@@ -11,6 +11,8 @@ from videograph.data.library.contents import Contents
 from videograph.data.library.store import Library
 from videograph.data.records.passages import Passages
 from videograph.data.records.search import PICTURE, SPEECH
+from videograph.data.library.vectors import Block
+from videograph.pipeline.library.seen import RoughJudge
 from videograph.pipeline.library.spoken import likeliest_speakers
 from videograph.pipeline.search.clips import Clips
 from videograph.pipeline.search.spoken.hits import SpokenQuery
@@ -25,21 +27,24 @@ _MOST_BLOCKS_OF_ONE = 4  # that are read from one video
 class LibraryCollection:
     """The videos that pass some filters, and have not been deleted from a mounted drive."""
 
-    def __init__(self, library: Library, contents: Contents, filters: Filters) -> None:
-        self._library, self._contents = library, contents
+    def __init__(
+        self, library: Library, contents: Contents, filters: Filters, judge: RoughJudge | None = None
+    ) -> None:
+        """With no `judge`, blocks are ordered by their best picture alone."""
+        self._library, self._contents, self._judge = library, contents, judge
         self._chosen = library.chosen(contents, filters)
 
     def pictured(self, direction: np.ndarray, count: int) -> Sequence[int]:
         """The sketches guess at the best blocks, and the vectors in those decide."""
-        direction = direction.astype(np.float32)
-        blocks = self._guessed_blocks(direction)
+        direction = (self._judge.direction if self._judge else direction).astype(np.float32)
+        guessed = self._guessed_blocks(direction)
         best: dict[int, float] = {}
         found: list[int] = []
         each = _BLOCKS_READ_AMONG_1000 * (len(self._chosen) / 1000) ** 0.5
-        while batch := list(islice(blocks, max(_FEWEST_BLOCKS_READ, round(each * count)))):
-            for video, number in batch:
-                product = self._contents.block(video, number).furthest(direction)
-                best[video] = max(product, best.get(video, -np.inf))
+        while batch := list(islice(guessed, max(_FEWEST_BLOCKS_READ, round(each * count)))):
+            blocks = (self._contents.block(*place) for place in batch)
+            for (video, _), merit in zip(batch, self._merits(blocks, direction), strict=True):
+                best[video] = max(merit, best.get(video, -np.inf))
             found = self._present(sorted(best, key=lambda video: -best[video]), count)
             if len(found) == count:
                 break
@@ -55,10 +60,17 @@ class LibraryCollection:
     def passages(self, key: int) -> Passages:
         return self._contents.passages(key)
 
+    def _merits(self, blocks: Iterable[Block], direction: np.ndarray) -> list[float]:
+        if self._judge:
+            return self._judge.log_odds(blocks).tolist()
+        return [block.products(direction[None]).max() for block in blocks]
+
     def _guessed_blocks(self, direction: np.ndarray) -> Iterator[tuple[int, int]]:
         """The video and the number of each block, best first."""
         guesses = self._library.sketches[PICTURE].guess(self._contents.connection, direction)
-        order = np.argsort(-guesses.products)
+        totals, counts = (np.bincount(guesses.videos, by) for by in (guesses.centres, None))
+        means = totals[guesses.videos] / counts[guesses.videos]
+        order = np.argsort((self._judge.mean_weight if self._judge else 0) * means - guesses.products)
         taken: Counter[int] = Counter()
         for index in order[np.isin(guesses.videos[order], self._chosen)]:
             taken[video := int(guesses.videos[index])] += 1

@@ -17,6 +17,7 @@ from videograph.models.runtime.backend import Backend
 from videograph.models.sentences.encoder import SentenceEncoder, sentence_encoder_on
 from videograph.pipeline.exports.matches import Match
 from videograph.pipeline.library.collection import LibraryCollection, clips_in
+from videograph.pipeline.library.seen import RoughJudge
 from videograph.pipeline.search import ranking
 from videograph.pipeline.search.alike import Likeness
 from videograph.pipeline.search.clips import clean_query
@@ -83,7 +84,7 @@ def search_library(
     with library.reading() as contents, ThreadPoolExecutor(1) as helper:
         spoken = helper.submit(speech) if speech and contents.has_any_speech() else None
         seen = sight()
-        collection = LibraryCollection(library, contents, filters)
+        collection = LibraryCollection(library, contents, filters, RoughJudge.of(seen))
         for kind, query in ((PICTURE, seen), (SPEECH, spoken)):
             if query:
                 library.sketches[kind].load(contents.connection)

@@ -25,7 +25,8 @@ def test_a_block_keeps_its_vectors(seconds):
     assert len(block.codes) == (seconds + 1) // 2
     assert np.abs(vectors_of([block]) - vectors).max() < 5e-4
     exact = vectors.astype(float) @ direction
-    assert block.furthest(direction.astype(np.float32)) == pytest.approx(exact.max(), abs=1e-3)
+    assert block.products(direction[None])[:, 0] == pytest.approx(exact[::2], abs=1e-3)
+    assert np.abs(block.vector(0) - vectors[0]).max() < 5e-4
 
 
 @pytest.mark.parametrize("seed", range(5))
