@@ -142,7 +142,9 @@ class Bench:
         numbers, queries = range(hours * 3600 // VIDEO_SECONDS), self.queries[kind]
         if kind == SPEECH:
             spoken = [SpokenQuery.of(query, sentence_encoder_on(_BACKEND)) for query in queries]
-            said = [[said_in(talk, q) for q in spoken] for talk in map(self.footage.passages, numbers)]
+            said = [
+                [said_in(talk, q) for q in spoken] for talk in map(self.footage.passages, numbers)
+            ]
             return [_top(enumerate(hits)) for hits in zip(*said, strict=True)]
         finder, clips = MomentCheckpoint.choose(""), self.footage.clips
         sights = [Description.of(query, finder, clip_on(_BACKEND)) for query in queries]

@@ -9,9 +9,9 @@ import numpy as np
 from videograph.data.filters import Filters
 from videograph.data.library.contents import Contents
 from videograph.data.library.store import Library
+from videograph.data.library.vectors import Block
 from videograph.data.records.passages import Passages
 from videograph.data.records.search import PICTURE, SPEECH
-from videograph.data.library.vectors import Block
 from videograph.pipeline.library.seen import RoughJudge
 from videograph.pipeline.library.spoken import likeliest_speakers
 from videograph.pipeline.search.clips import Clips
@@ -28,7 +28,11 @@ class LibraryCollection:
     """The videos that pass some filters, and have not been deleted from a mounted drive."""
 
     def __init__(
-        self, library: Library, contents: Contents, filters: Filters, judge: RoughJudge | None = None
+        self,
+        library: Library,
+        contents: Contents,
+        filters: Filters,
+        judge: RoughJudge | None = None,
     ) -> None:
         """With no `judge`, blocks are ordered by their best picture alone."""
         self._library, self._contents, self._judge = library, contents, judge
@@ -70,7 +74,9 @@ class LibraryCollection:
         guesses = self._library.sketches[PICTURE].guess(self._contents.connection, direction)
         totals, counts = (np.bincount(guesses.videos, by) for by in (guesses.centres, None))
         means = totals[guesses.videos] / counts[guesses.videos]
-        order = np.argsort((self._judge.mean_weight if self._judge else 0) * means - guesses.products)
+        order = np.argsort(
+            (self._judge.mean_weight if self._judge else 0) * means - guesses.products
+        )
         taken: Counter[int] = Counter()
         for index in order[np.isin(guesses.videos[order], self._chosen)]:
             taken[video := int(guesses.videos[index])] += 1

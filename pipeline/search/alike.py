@@ -1,6 +1,7 @@
 """Looking for the shots that look like a picture."""
 
 from dataclasses import dataclass
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
@@ -12,15 +13,16 @@ from videograph.data.errors import InputError
 from videograph.data.records.search import Hit
 from videograph.data.records.video import Timeline, sample_times
 from videograph.data.times import format_time, parse_time
-from videograph.models.embedding.specs import ENCODER
+from videograph.models.qd_detr.checkpoint import MomentCheckpoint
 from videograph.models.runtime.encoder import Encoder
 from videograph.pipeline.search.clips import Clips
 
-VERSION = 1
-# These are distances (1 - cosine), in units of the encoder's usual one within a video.
-_DISTANCE_AT_THRESHOLD = 1.0  # scores 0.5
-_DISTANCE_A_LOGIT = 0.2
-_GROWTH_DISTANCE = 0.4  # a hit takes in the seconds around it that are no further off than this
+VERSION = 2
+# A distance is 1 - the cosine of two pictures, once the typical picture is taken from both. Without
+# that, a blurred or plain frame is near to everything.
+_DISTANCE_AT_THRESHOLD = 0.5  # scores 0.5
+_DISTANCE_A_LOGIT = 0.1
+_GROWTH_DISTANCE = 0.2  # a hit takes in the seconds around it that are no further off than this
 _MOST_HITS = 100  # in one video
 
 
@@ -41,7 +43,12 @@ class Example:
 
 @dataclass(frozen=True)
 class Likeness:
-    direction: np.ndarray  # the example's unit vector
+    example: np.ndarray  # its unit vector
+
+    @cached_property
+    def direction(self) -> np.ndarray:
+        particular = self.example - _typical_picture()
+        return particular / np.linalg.norm(particular)
 
     @classmethod
     def of_file(cls, path: Path, encoder: Encoder) -> "Likeness":
@@ -99,8 +106,14 @@ class Likeness:
         return hits
 
     def _distances(self, video: Clips) -> np.ndarray:
-        cosines = video.features.astype(np.float32, copy=False) @ self.direction
-        return (1 - cosines) / ENCODER.scale.distance
+        particular = video.features - _typical_picture()
+        lengths = np.sqrt(np.vecdot(particular, particular))
+        return 1 - np.vecdot(particular, self.direction) / lengths
+
+
+@cache
+def _typical_picture() -> np.ndarray:
+    return MomentCheckpoint.choose("").ranker.picture_bank.mean(axis=0, dtype=np.float32)
 
 
 def _score(distance: float) -> float:

@@ -38,12 +38,34 @@ def presence_evidence(signals: Signals, video: Clips, query: Query, ranker: Rank
         signals.usual,
         signals.generic.mean(),
     ]
-    of_banks = [
-        *_summary(ranker.query_bank @ (weights @ video.features[best]) / spread),
-        *_summary(ranker.picture_bank @ query.vector / spread),
-        query.vector @ ranker.typical_query,
-    ]
-    return np.array([*of_best, *of_video, *of_banks, np.log(len(query.tokens))], np.float32)
+    of_picture = _summary(ranker.query_bank @ (weights @ video.features[best]) / spread)
+    return np.array([*of_best, *of_video, *of_picture, *_of_query(query, ranker)], np.float32)
+
+
+def rough_presence_evidence(
+    products: np.ndarray, pictures: np.ndarray, query: Query, ranker: Ranker
+) -> np.ndarray:
+    """The same measures for many stretches of footage at once, without their cuts and changes.
+
+    Each has its best picture, and its clips' products with `directions_of`: (stretches, clips, 3).
+    """
+    spread = ranker.config.match_spread
+    match, particular, generic = np.moveaxis(products, -1, 0) / spread
+    order = np.argsort(-match, axis=1)
+    match, particular = (np.take_along_axis(values, order, 1) for values in (match, particular))
+    best_five = match[:, :5].mean(axis=1)
+    smoothing = (match[:, 0] - best_five) / 2  # about what it would take off the peak
+    peak = match[:, 0] - smoothing
+    of_best = [peak, particular[:, 0] - smoothing, particular[:, :_POOLED_CLIPS].mean(axis=1)]
+    of_video = [peak, best_five, match[:, match.shape[1] // 2], generic.mean(axis=1)]
+    of_picture = _summary(pictures @ ranker.query_bank.T / spread)
+    of_query = np.tile(_of_query(query, ranker), (len(pictures), 1))
+    return np.column_stack([*of_best, *of_video, *of_picture, of_query]).astype(np.float32)
+
+
+def _of_query(query: Query, ranker: Ranker) -> list[np.ndarray]:
+    of_bank = _summary(ranker.picture_bank @ query.vector / ranker.config.match_spread)
+    return [*of_bank, query.vector @ ranker.typical_query, np.log(len(query.tokens))]
 
 
 def repeat_evidence(
@@ -80,7 +102,7 @@ def _cosines_with_first(rows: np.ndarray) -> np.ndarray:
     return rows @ rows[0] / (lengths * lengths[0])
 
 
-def _summary(matches: np.ndarray) -> list[float]:
+def _summary(matches: np.ndarray) -> list[np.ndarray]:
     """The mean, the spread and the soft greatest of the matches with a bank."""
-    greatest = _BANK_SOFTNESS * np.log(np.exp(matches / _BANK_SOFTNESS).sum())
-    return [matches.mean(), matches.std(), greatest]
+    greatest = _BANK_SOFTNESS * np.log(np.exp(matches / _BANK_SOFTNESS).sum(axis=-1))
+    return [matches.mean(axis=-1), matches.std(axis=-1), greatest]

@@ -23,13 +23,18 @@ def direction_of(query: Query, ranker: Ranker) -> np.ndarray:
     return query.vector - query.unwanted - _GENERIC_WEIGHT * ranker.typical_query
 
 
+def directions_of(query: Query, ranker: Ranker) -> np.ndarray:
+    """(3, D): for the match, the particular match, and the generic one."""
+    direction = direction_of(query, ranker)
+    return np.array([direction, ranker.whitened(direction), ranker.typical_query], np.float32)
+
+
 class Signals:
     """Matches count in the encoder's match spreads, and changes in its usual picture distances."""
 
     def __init__(self, video: Clips, query: Query, ranker: Ranker) -> None:
         self._rows, self._config = video.features.astype(np.float32, copy=False), ranker.config
-        direction = direction_of(query, ranker)
-        directions = np.array([direction, ranker.whitened(direction), ranker.typical_query], "f4")
+        directions = directions_of(query, ranker)
         # (L,) each: the match, the match in what sets a picture apart from most, and the match
         # with a typical query
         matches = (self._rows @ directions.T).T / self._config.match_spread
