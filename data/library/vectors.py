@@ -53,7 +53,8 @@ class Block:
     def products(self, directions: np.ndarray) -> np.ndarray:
         """(R, directions): of each distinct row, without decoding it."""
         steps = directions * (self.span * np.float32(_UNIT / _LEVELS))
-        return self.codes.astype(np.float32) @ steps.T + directions @ self.low * np.float32(_UNIT)
+        above_low = (self.codes.astype(np.float32) @ steps[:, :, None])[:, :, 0].T  # the quickest
+        return above_low + directions @ self.low * np.float32(_UNIT)
 
 
 def vectors_of(blocks: Sequence[Block]) -> np.ndarray:

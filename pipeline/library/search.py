@@ -3,14 +3,17 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
-from typing import Any
+from functools import cache, partial
+from typing import Any, cast
+
+from threadpoolctl import ThreadpoolController
 
 from videograph.data.errors import InputError
 from videograph.data.filters import Filters
+from videograph.data.library.contents import Contents
 from videograph.data.library.files import Location
 from videograph.data.library.store import EVERYTHING, Library
-from videograph.data.records.search import MATCH_THRESHOLD, PICTURE, SPEECH
+from videograph.data.records.search import MATCH_THRESHOLD, PICTURE, SPEECH, Hit
 from videograph.models.embedding.specs import ENCODER
 from videograph.models.qd_detr.checkpoint import MomentCheckpoint
 from videograph.models.runtime.backend import Backend
@@ -76,30 +79,49 @@ def search_library(
     top: int,
     min_score: float,
 ) -> LibraryMatches:
-    """The two queries are made side by side, since the first of each kind loads a model.
+    """Picture and speech each take a core, from the making of their queries on.
 
-    `speech` is called only if some video has any.
+    `speech` is called only if some video has any, since it loads the sentence encoder.
     """
+
+    def seen() -> list[LibraryMatch]:
+        if (sought := sight()) is None:
+            return []
+        with library.reading() as contents:
+            collection = LibraryCollection(library, contents, filters, RoughJudge.of(sought))
+            return _placed(ranking.seen_matches(collection, sought, top, min_score), contents)
+
+    def said() -> list[LibraryMatch]:
+        with library.reading() as contents:
+            if not (speech and contents.has_any_speech()):
+                return []
+            collection = LibraryCollection(library, contents, filters)
+            return _placed(ranking.said_matches(collection, speech(), top, min_score), contents)
+
     check_encoders(library)
-    with library.reading() as contents, ThreadPoolExecutor(1) as helper:
-        spoken = helper.submit(speech) if speech and contents.has_any_speech() else None
-        seen = sight()
-        collection = LibraryCollection(library, contents, filters, RoughJudge.of(seen))
-        for kind, query in ((PICTURE, seen), (SPEECH, spoken)):
-            if query:
-                library.sketches[kind].load(contents.connection)
-        said = spoken.result() if spoken else None
-        found = ranking.search(collection, seen, said, top, min_score)
-        matches = [
-            LibraryMatch(
-                **vars(hit),
-                video=contents.places(video)[0].path,
-                content=contents.content_of(video),
-                places=contents.places(video),
-            )
-            for video, hit in found.hits
-        ]
-    return LibraryMatches(matches, found.has_more)
+    # NumPy's own threads gain nothing on products this small, and would spin on the other core.
+    with _thread_pools().limit(limits=1, user_api="blas"), ThreadPoolExecutor(1) as helper:
+        spoken = helper.submit(said)
+        matches = seen() + spoken.result()
+    found = ranking.best_of([(match.content, match) for match in matches], top)
+    return LibraryMatches([cast(LibraryMatch, match) for _, match in found.hits], found.has_more)
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def _placed(hits: list[tuple[int, Hit]], contents: Contents) -> list[LibraryMatch]:
+    return [
+        LibraryMatch(
+            **vars(hit),
+            video=contents.places(video)[0].path,
+            content=contents.content_of(video),
+            places=contents.places(video),
+        )
+        for video, hit in hits
+    ]
 
 
 def likeness_in(library: Library, content: str, seconds: float) -> Likeness:

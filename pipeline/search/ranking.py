@@ -1,7 +1,7 @@
 """One query over many videos, in picture and speech: a shortlist, then each video on it."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from heapq import nlargest
 from operator import itemgetter
@@ -62,29 +62,40 @@ def search(
     speech: SpokenQuery | None,
     top: int,
     min_score: float = MATCH_THRESHOLD,
-    shortlist: int | None = None,
 ) -> Found[Key]:
-    """Gives the best matches of both kinds. A kind whose query is None is not searched.
+    """Gives the best matches of both kinds. A kind whose query is None is not searched."""
+    seen = seen_matches(collection, sight, top, min_score) if sight else []
+    said = said_matches(collection, speech, top, min_score) if speech else []
+    return best_of(seen + said, top)
 
-    `shortlist` is how many videos are read in full, for each kind.
-    """
-    count = shortlist or max(_LEAST_SHORTLIST, _SHORTLIST_PER_RESULT * top)
 
-    def hits() -> Iterator[tuple[Key, Hit]]:
-        if sight:
-            loaded = (
-                (key, collection.clips(key)) for key in collection.pictured(sight.direction, count)
-            )
-            scored = ((sight.best_score(video), key, video) for key, video in loaded)
-            # No more videos than this can be on the list, or show that it was cut short.
-            for score, key, video in nlargest(top + 1, scored, key=itemgetter(0)):
-                if score >= min_score:
-                    yield from ((key, hit) for hit in sight.seen_in(video))
-        if speech:
-            for key in collection.spoken(speech, count):
-                yield from ((key, hit) for hit in said_in(collection.passages(key), speech))
+def seen_matches(
+    collection: Collection[Key], sight: Sight, top: int, min_score: float
+) -> list[tuple[Key, Hit]]:
+    """All that could be among the `top`, and one more if there is one."""
+    keys = collection.pictured(sight.direction, _shortlist_size(top))
+    loaded = ((key, collection.clips(key)) for key in keys)
+    scored = ((sight.best_score(video), key, video) for key, video in loaded)
+    matches: list[tuple[Key, Hit]] = []
+    first_turns: list[float] = []  # the scores that no other video's worse match can displace
+    for score, key, video in nlargest(top + 1, scored, key=itemgetter(0)):
+        if score < min_score or sum(better >= score for better in first_turns) > top:
+            break
+        hits = [hit for hit in sight.seen_in(video) if hit.score >= min_score]
+        matches += [(key, hit) for hit in hits]
+        first_turns += nlargest(_per_turn(top), (hit.score for hit in hits))
+    return matches
 
-    return best_of([(key, hit) for key, hit in hits() if hit.score >= min_score], top)
+
+def said_matches(
+    collection: Collection[Key], speech: SpokenQuery, top: int, min_score: float
+) -> list[tuple[Key, Hit]]:
+    return [
+        (key, hit)
+        for key in collection.spoken(speech, _shortlist_size(top))
+        for hit in said_in(collection.passages(key), speech)
+        if hit.score >= min_score
+    ]
 
 
 def best_of(matches: list[tuple[Key, Hit]], top: int) -> Found[Key]:
@@ -92,9 +103,17 @@ def best_of(matches: list[tuple[Key, Hit]], top: int) -> Found[Key]:
     return Found(_fairly_chosen(matches, top), len(matches) > top)
 
 
+def _shortlist_size(top: int) -> int:
+    return max(_LEAST_SHORTLIST, _SHORTLIST_PER_RESULT * top)
+
+
+def _per_turn(top: int) -> int:
+    return max(1, top // _TURNS)
+
+
 def _fairly_chosen(matches: list[tuple[Key, Hit]], top: int) -> list[tuple[Key, Hit]]:
     """The videos take turns of a few matches each, so that one does not crowd out the rest."""
-    per_turn, taken = max(1, top // _TURNS), Counter[Key]()
+    per_turn, taken = _per_turn(top), Counter[Key]()
     turns = []
     for key, _ in matches:
         turns.append(taken[key] // per_turn)
