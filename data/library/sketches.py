@@ -18,6 +18,8 @@ import numpy as np
 _QUERY_BITS = 3
 _QUERY_STEP = 0.586  # in standard deviations: the best spacing of 8 levels on a bell curve
 _SHARD_VECTORS = 1 << 14  # their signs fit in a processor's cache
+_CENTRES_SAMPLED = 2000  # to learn on which axes a library varies; a smaller one is not damped
+_NOISE_SHARE = 0.15  # an axis with this share of the mean variance is damped by half
 _MIXED_VALUES = 128  # a width is a multiple of this
 
 
@@ -64,8 +66,9 @@ class Guesses:
 class SketchIndex:
     """The sketches of one kind, in memory. It reads only those that are new since the last call."""
 
-    def __init__(self, kind: str) -> None:
-        self._kind, self._lock = kind, threading.Lock()
+    def __init__(self, kind: str, damps_noise: bool) -> None:
+        self._kind, self._damps_noise, self._lock = kind, damps_noise, threading.Lock()
+        self._damping: tuple[object, np.ndarray] | None = None  # and the shards that it is from
         self._library = ""
         self._shards: list[_Shard] = []
 
@@ -75,7 +78,7 @@ class SketchIndex:
         if not shards:
             return Guesses(np.zeros(0, int), np.zeros(0, int), np.zeros(0), np.zeros(0))
         direction = direction.astype(np.float32)
-        planes, step = _bit_planes(_mixed(direction))
+        planes, step = _bit_planes(_mixed(self._damped(direction, shards)))
         guessed = np.concatenate([shard.guess(direction, planes, step) for shard in shards], axis=1)
         sketch_ids, videos, numbers = np.concatenate([shard.owners for shard in shards], axis=1)
         current = connection.execute("SELECT id FROM sketches WHERE kind = ?", (self._kind,))
@@ -93,6 +96,26 @@ class SketchIndex:
                 rows = self._rows_after(connection, full[-1].last_id if full else 0)
                 self._shards = full + list(_shards_of(rows))
             return self._shards
+
+    def _damped(self, direction: np.ndarray, shards: "list[_Shard]") -> np.ndarray:
+        """Along an axis on which the vectors hardly vary, the signs add only noise to a guess.
+
+        So such axes are damped, by a Wiener filter made from the blocks' centres.
+        """
+        full = [shard for shard in shards if shard.is_full]
+        block_count = sum(shard.owners.shape[1] for shard in full)
+        if not self._damps_noise or block_count < _CENTRES_SAMPLED:
+            return direction
+        source, damping = (self._library, len(full)), self._damping
+        if damping is None or damping[0] != source:
+            centres = np.concatenate([s.centres(block_count // _CENTRES_SAMPLED) for s in full])
+            centres -= centres.mean(axis=0)
+            spread = centres.T @ centres
+            noise = np.eye(len(spread), dtype="f4") * (
+                _NOISE_SHARE * spread.diagonal().mean() + 1e-6
+            )
+            damping = self._damping = source, noise @ np.linalg.inv(spread + noise)
+        return direction - damping[1] @ direction
 
     def _rows_after(self, connection: sqlite3.Connection, sketch_id: int) -> sqlite3.Cursor:
         return connection.execute(
@@ -118,6 +141,9 @@ class _Shard:
         owners = np.repeat([sketch_ids, videos, _starts(block_counts)], block_counts, axis=1)
         owners[2] = np.arange(owners.shape[1]) - owners[2]
         self.owners = owners  # (3, B): each block's sketch, its video, and its number there
+
+    def centres(self, stride: int) -> np.ndarray:
+        return self._centres[::stride] * self._centre_scales[::stride, None]
 
     def guess(self, direction: np.ndarray, planes: np.ndarray, step: float) -> np.ndarray:
         disagreements = np.zeros(self._signs.shape[1], np.uint16)

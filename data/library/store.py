@@ -27,7 +27,7 @@ class Library:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.sketches = {kind: SketchIndex(kind) for kind in (PICTURE, SPEECH)}
+        self.sketches = {kind: SketchIndex(kind, kind == PICTURE) for kind in (PICTURE, SPEECH)}
         self._chosen: dict[object, list[int]] = {}
 
     @contextmanager

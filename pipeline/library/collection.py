@@ -19,8 +19,8 @@ from videograph.pipeline.search.spoken.hits import SpokenQuery
 
 # For each video that is asked for, so many blocks are read to check the sketches' guesses. The more
 # videos there are, the closer the best ones lie, so it grows as the square root of their number.
-_BLOCKS_READ_AMONG_1000 = 5
-_FEWEST_BLOCKS_READ = 200  # in all, which is the whole of a library of seven hours
+_BLOCKS_READ_AMONG_1000 = 11
+_FEWEST_BLOCKS_READ = 300  # in all, which is the whole of a library of ten hours
 _MOST_BLOCKS_OF_ONE = 4  # that are read from one video
 
 

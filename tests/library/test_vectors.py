@@ -39,6 +39,7 @@ def test_each_vector_is_near_its_leader(seed):
 
 def test_the_shortlist_keeps_the_best_videos_as_the_library_changes(tmp_path, monkeypatch):
     monkeypatch.setattr(sketches, "_SHARD_VECTORS", 500)
+    monkeypatch.setattr("videograph.pipeline.library.collection._BLOCKS_READ_AMONG_1000", 0)
     monkeypatch.setattr("videograph.pipeline.library.collection._FEWEST_BLOCKS_READ", 30)
     library, random, numbers = Library(tmp_path / "library"), np.random.default_rng(0), []
 
@@ -64,6 +65,26 @@ def test_the_shortlist_keeps_the_best_videos_as_the_library_changes(tmp_path, mo
     for _ in range(55):
         (tmp_path / f"{numbers.pop(0)}.mp4").unlink()
     assert share_kept() > 0.95
+
+
+def test_axes_on_which_nothing_varies_add_no_noise(tmp_path, monkeypatch):
+    """A sentence's vector is mostly along such axes."""
+    monkeypatch.setattr(sketches, "_SHARD_VECTORS", 100)
+    monkeypatch.setattr(sketches, "_CENTRES_SAMPLED", 150)
+    random, library = np.random.default_rng(0), Library(tmp_path)
+    axes = np.linalg.qr(random.normal(size=(512, 512)))[0].T
+    blocks = unit(random.normal(size=(200, 4, 20))) @ axes[:20]
+    with library.changing() as changes:
+        changes.connection.execute("INSERT INTO videos VALUES (1, '', 0, 0, '', 0, '', 0, '')")
+        changes._put_sketch(1, "picture", sketches.Sketch.of(blocks, np.zeros(800)))
+    direction, errors = axes[0] + 3 * axes[100], []
+    with library.reading() as contents:
+        for damps_noise in (False, True):
+            guesses = sketches.SketchIndex("picture", damps_noise).guess(
+                contents.connection, direction
+            )
+            errors.append(np.std(guesses.products - (blocks @ direction).max(axis=1)))
+    assert errors[1] < errors[0] / 2 and errors[1] < 0.05
 
 
 @pytest.mark.parametrize("shot_seconds", [4, 200])
