@@ -14,7 +14,6 @@ from videograph.pipeline.library.spoken import sketch_of_sentences
 
 # Pictures that are this near share a row of the sketch, in units of the encoder's usual distance.
 _SKETCHED_AS_ONE = 0.4
-_BONUS_GAIN = 1.5  # a group is favoured beyond its spread, since a match that lasts scores higher
 
 
 def stored_pictures(
@@ -47,4 +46,4 @@ def _grouped(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     counts = members.sum(axis=1)
     means = members @ rows / counts[:, None]
     variances = members @ ((rows - means[nearest]) ** 2).mean(axis=1) / counts
-    return means, _BONUS_GAIN * np.sqrt(2 * np.log(counts) * variances)
+    return means, np.sqrt(2 * np.log(counts) * variances)
