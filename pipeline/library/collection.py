@@ -17,10 +17,11 @@ from videograph.pipeline.library.spoken import likeliest_speakers
 from videograph.pipeline.search.clips import Clips
 from videograph.pipeline.search.spoken.hits import SpokenQuery
 
-# For each video that is asked for, so many blocks are read to check the sketches' guesses. The more
-# videos there are, the closer the best ones lie, so it grows as the square root of their number.
-_BLOCKS_READ_AMONG_1000 = 11
-_FEWEST_BLOCKS_READ = 300  # in all, which is the whole of a library of ten hours
+# The more videos there are, the closer the best ones lie. So past this many, more is read.
+_SMALL_LIBRARY_VIDEOS = 1000
+_GROWTH_POWER = 0.4  # ten times the videos read two and a half times as much
+_BLOCKS_READ_A_VIDEO = 20  # to check the sketches' guesses, for each video that is asked for
+_SPARE_VIDEOS = 2.5  # times as many as are asked for, since the judge is rough
 _MOST_BLOCKS_OF_ONE = 4  # that are read from one video
 
 
@@ -37,6 +38,7 @@ class LibraryCollection:
         """With no `judge`, blocks are ordered by their best picture alone."""
         self._library, self._contents, self._judge = library, contents, judge
         self._chosen = library.chosen(contents, filters)
+        self._growth = max(1, len(self._chosen) / _SMALL_LIBRARY_VIDEOS) ** _GROWTH_POWER
 
     def pictured(self, direction: np.ndarray, count: int) -> Sequence[int]:
         """The sketches guess at the best blocks, and the vectors in those decide."""
@@ -44,19 +46,21 @@ class LibraryCollection:
         guessed = self._guessed_blocks(direction)
         best: dict[int, float] = {}
         found: list[int] = []
-        each = _BLOCKS_READ_AMONG_1000 * (len(self._chosen) / 1000) ** 0.5
-        while batch := list(islice(guessed, max(_FEWEST_BLOCKS_READ, round(each * count)))):
+        size = round(_BLOCKS_READ_A_VIDEO * count * self._growth)
+        wanted = round(count * _SPARE_VIDEOS) if self._judge else count
+        while batch := list(islice(guessed, size)):
             blocks = (self._contents.block(*place) for place in batch)
             for (video, _), merit in zip(batch, self._merits(blocks, direction), strict=True):
                 best[video] = max(merit, best.get(video, -np.inf))
-            found = self._present(sorted(best, key=lambda video: -best[video]), count)
-            if len(found) == count:
+            found = self._present(sorted(best, key=lambda video: -best[video]), wanted)
+            if len(found) >= count:
                 break
         return found
 
     def spoken(self, query: SpokenQuery, count: int) -> Sequence[int]:
         videos = likeliest_speakers(self._contents, self._library.sketches[SPEECH], query)
-        return self._present(videos[np.isin(videos, self._chosen)].tolist(), count)
+        chosen = videos[np.isin(videos, self._chosen)].tolist()
+        return self._present(chosen, round(count * self._growth))
 
     def clips(self, key: int) -> Clips:
         return clips_in(self._contents, key)

@@ -39,8 +39,6 @@ def test_each_vector_is_near_its_leader(seed):
 
 def test_the_shortlist_keeps_the_best_videos_as_the_library_changes(tmp_path, monkeypatch):
     monkeypatch.setattr(sketches, "_SHARD_VECTORS", 500)
-    monkeypatch.setattr("videograph.pipeline.library.collection._BLOCKS_READ_AMONG_1000", 0)
-    monkeypatch.setattr("videograph.pipeline.library.collection._FEWEST_BLOCKS_READ", 30)
     library, random, numbers = Library(tmp_path / "library"), np.random.default_rng(0), []
 
     def share_kept():
@@ -61,7 +59,7 @@ def test_the_shortlist_keeps_the_best_videos_as_the_library_changes(tmp_path, mo
         for number in added:
             add_made_up(library, tmp_path, number)
         numbers += added
-        assert share_kept() > 0.95  # by chance, 30 of the 120 blocks would keep a quarter
+        assert share_kept() > 0.95  # by chance, 60 of the 120 blocks would keep half
     for _ in range(55):
         (tmp_path / f"{numbers.pop(0)}.mp4").unlink()
     assert share_kept() > 0.95
