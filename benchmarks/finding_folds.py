@@ -1,4 +1,4 @@
-"""Cross-validates the anchor ranker over the real training videos, beside the rule.
+"""Cross-validates the default moment model over the real training videos, beside the rule.
 
 python -m benchmarks.finding_folds DATA [--set NAME=VALUE]... [--folds 4]
 
@@ -13,16 +13,20 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.finding import Answer, kinds_of, print_figures
 from videograph.data.records.search import MATCH_THRESHOLD
-from videograph.models.anchors.ranker import Ranker
+from videograph.models.qd_detr.ranker import Ranker
+from videograph.models.qd_detr.ranker_network import AnchoredDetr
+from videograph.models.runtime.backend import Backend
+from videograph.models.runtime.networks import Runner
+from videograph.models.runtime.torch_runner import TorchRunner
 from videograph.pipeline.options import DEFAULT_CACHE
-from videograph.pipeline.research.moments import anchor_trainer
 from videograph.pipeline.research.moments.evaluation import Case, predict_with_rule
+from videograph.pipeline.research.moments.trainer import train
 from videograph.pipeline.search.anchors.moments import moments_in
 from videograph.tasks.research.train_moments import TrainMoments
 from videograph.tasks.running import build_here
 
 
-def held_out_rankers(task: TrainMoments, folds: int) -> Iterator[tuple[Ranker, list[Case]]]:
+def held_out_models(task: TrainMoments, folds: int) -> Iterator[tuple[Ranker, Runner, list[Case]]]:
     config, settings = task.settings()
     data = task.moment_data(config)
     real, *other_sets = data.sets
@@ -36,13 +40,16 @@ def held_out_rankers(task: TrainMoments, folds: int) -> Iterator[tuple[Ranker, l
         part = replace(data, sets=[kept, *other_sets], keywords=keywords)
         with TemporaryDirectory() as scratch:
             state = Path(scratch, "state")
-            trained = anchor_trainer.train(config, settings, part, fold, "cpu", state)
-        yield trained.module.as_ranker(), [c for c in real if c.annotation.vid in held_out]
+            trained = train(config, settings, part, fold, "cpu", state)
+        module = trained.module
+        assert isinstance(module, AnchoredDetr)
+        cases = [case for case in real if case.annotation.vid in held_out]
+        yield module.ranker.as_ranker(), TorchRunner(module, Backend("cpu", "fp32")), cases
 
 
-def answers_of(ranker: Ranker, cases: Sequence[Case]) -> Iterator[Answer]:
+def answers_of(ranker: Ranker, detector: Runner, cases: Sequence[Case]) -> Iterator[Answer]:
     for case in cases:
-        found = moments_in(case.video, case.query, ranker)
+        found = moments_in(case.video, case.query, ranker, detector)
         is_match = found.scores[0] >= MATCH_THRESHOLD
         yield Answer(
             case.annotation, (found.start_seconds[0], found.end_seconds[0]) if is_match else None
@@ -67,8 +74,8 @@ def main() -> None:
         cache=flags.cache,
     )
     build_here(task.needs())
-    folds = held_out_rankers(task, flags.folds)
-    print_figures("anchors", [a for fold in folds for a in answers_of(*fold)], kinds_of(labels))
+    folds = held_out_models(task, flags.folds)
+    print_figures("ours", [a for fold in folds for a in answers_of(*fold)], kinds_of(labels))
     as_typed = replace(task.settings()[0], rule_anchors=False)
     cases = task.cases(task.read(str(labels)), "whole", as_typed)
     ruled = [

@@ -347,9 +347,7 @@ class TrainMomentsOptions(NetworkSettings, total=False):
     keywords: Annotated[FilePath, Option("things that each training video shows", "FILE")]
     preset: Annotated[
         Text,
-        Option(
-            "default, or for QD-DETR windows, qvhighlights, charades or tvsum", default="default"
-        ),
+        Option("default, windows, qvhighlights, charades or tvsum", default="default"),
     ]
     out: Annotated[FilePath, Option("the checkpoint to write", "FILE", "moments.safetensors")]
 

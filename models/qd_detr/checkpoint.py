@@ -1,4 +1,4 @@
-"""Checkpoints that find moments: ours, and published ones, which are converted once."""
+"""QD-DETR's checkpoints: ours, and published ones, which are converted once."""
 
 import hashlib
 from functools import cached_property
@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from safetensors import safe_open
-from safetensors.numpy import load_file
 
-from videograph.models.anchors.ranker import Ranker
 from videograph.models.qd_detr.config import MomentConfig
+from videograph.models.qd_detr.ranker import Ranker
 from videograph.models.runtime.checkpoint import SHIPPED, Checkpoint
 from videograph.models.runtime.store import artifact_folder, make_once
 
@@ -18,6 +17,7 @@ if TYPE_CHECKING:
     from torch import nn
 
 SHIPPED_PATH = SHIPPED / "moments.safetensors"
+_RANKER = "ranker."  # how the names of its weights begin
 _TORCH_SUFFIXES = {".ckpt", ".pt", ".pth"}
 
 
@@ -45,12 +45,14 @@ class MomentCheckpoint(Checkpoint[MomentConfig]):
 
     @cached_property
     def ranker(self) -> Ranker:
-        """Only with `rule_anchors`. Otherwise `runner` gives the transformer."""
-        return Ranker(self.config, load_file(self.path))
+        """Only with `rule_anchors`."""
+        with safe_open(self.path, "numpy") as file:
+            names = [name for name in file.keys() if name.startswith(_RANKER)]  # noqa: SIM118
+            return Ranker(self.config, {n.removeprefix(_RANKER): file.get_tensor(n) for n in names})
 
     @cached_property
     def typical_query(self) -> np.ndarray:
-        """The mean of the queries that a transformer was trained on, or zeros if it keeps none."""
+        """The mean of the queries that it was trained on, or zeros if it keeps none."""
         if not self.config.similarity_inputs:
             return np.zeros(self.config.text_width, np.float32)
         with safe_open(self.path, "numpy") as file:
@@ -58,8 +60,9 @@ class MomentCheckpoint(Checkpoint[MomentConfig]):
 
     def untrained(self) -> "nn.Module":
         from videograph.models.qd_detr.network import QDDetr
+        from videograph.models.qd_detr.ranker_network import AnchoredDetr
 
-        return QDDetr(self.config)
+        return (AnchoredDetr if self.config.rule_anchors else QDDetr)(self.config)
 
     def input_shapes(self) -> list[tuple[str, tuple[int, ...]]]:
         c = self.config

@@ -1,4 +1,4 @@
-"""A moment model's architecture and what it is fed. A checkpoint records these."""
+"""QD-DETR's architecture and what it is fed. A checkpoint records these."""
 
 from dataclasses import dataclass
 
@@ -27,7 +27,7 @@ class MomentConfig:
     # The rest is not in the paper.
     similarity_inputs: bool = True  # CLIP's similarities and the shot changes, for raw features
     proposals: bool = True  # the anchors are the best of all spans, and not constants
-    # In place of the transformer, the anchor ranker. Of the settings above it has only the widths.
+    # The rule's span is favoured among the proposals, and the anchor ranker stands beside it.
     rule_anchors: bool = False
     # The `SimilarityScale` of the encoder that it was trained on. A default is also what a
     # checkpoint means if it lacks that field.
@@ -54,8 +54,9 @@ class MomentConfig:
             "similarity_inputs is false unless video and text have CLIP's features alone": (
                 not self.similarity_inputs or self.video_width == self.text_width
             ),
-            "rule_anchors has similarity_inputs and a clip_seconds of 1": (
-                not self.rule_anchors or (self.similarity_inputs and self.clip_seconds == 1)
+            "rule_anchors has similarity_inputs, proposals and a clip_seconds of 1": (
+                not self.rule_anchors
+                or (self.similarity_inputs and self.proposals and self.clip_seconds == 1)
             ),
             "proposals has dynamic_anchors": self.dynamic_anchors or not self.proposals,
         }

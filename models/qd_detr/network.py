@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from videograph.models.qd_detr import layers
 from videograph.models.qd_detr.config import MomentConfig
-from videograph.models.qd_detr.proposals import SpanProposals
+from videograph.models.qd_detr.proposals import RulePrior, SpanProposals
 from videograph.models.qd_detr.similarity import SimilarityInputs
 
 
@@ -43,6 +43,8 @@ class QDDetr(nn.Module):
             self.token_saliency = nn.Linear(c.width, c.width)
         if c.proposals:
             self.proposals = SpanProposals(c)
+        if c.rule_anchors:
+            self.rule = RulePrior()
         if c.decoder_layers:
             self.decoder = layers.Decoder(c)
 
@@ -99,6 +101,8 @@ class QDDetr(nn.Module):
             moments = self.decoder(rows, positions, clip_mask, None) if c.decoder_layers else []
             return Detection(saliency[..., 0], moments, None)
         span_logits = self.proposals(rows, whole, clip_mask)
+        if c.rule_anchors:
+            span_logits = self.rule(span_logits, (clips @ query[..., None])[..., 0], clip_mask)
         spans, odds = self.proposals.best(span_logits.detach(), clip_mask)
         prior = torch.stack([odds, torch.zeros_like(odds)], dim=-1)
         moments = [(prior, spans)]

@@ -14,6 +14,29 @@ _PAIR_WIDTH = 8
 _SAME_MOMENT = 0.4  # IoU
 
 
+class RulePrior(nn.Module):
+    """Favours the spans that are like the rule's.
+
+    That is CLIP's best clip, grown while the match stays over halfway from the mean to the best.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.strength = nn.Parameter(torch.tensor(0.3))
+
+    def forward(self, span_logits: Tensor, match: Tensor, mask: Tensor) -> Tensor:
+        """Takes the logits (B, L, L), and each clip's match with the query (B, L)."""
+        index = torch.arange(match.shape[1], device=match.device, dtype=match.dtype)
+        mean = (match * mask).sum(dim=1, keepdim=True) / mask.sum(dim=1, keepdim=True)
+        match = torch.where(mask, match, IMPOSSIBLE)
+        best, peak = match.max(dim=1, keepdim=True)
+        is_under = match < (mean + best) / 2
+        first = torch.where(is_under & (index < peak), index, -1).amax(dim=1, keepdim=True) + 1
+        stop = torch.where(is_under & (index > peak), index, len(index)).amin(dim=1, keepdim=True)
+        likeness = overlaps(first, stop, *span_edges(span_logits)).view_as(span_logits)
+        return span_logits + 10 * self.strength * (likeness - 0.5)
+
+
 class SpanProposals(nn.Module):
     def __init__(self, config: MomentConfig) -> None:
         super().__init__()

@@ -14,7 +14,7 @@ from functools import cached_property
 import numpy as np
 
 from videograph.data.library.vectors import BLOCK_ROWS, Block
-from videograph.models.anchors.ranker import Ranker
+from videograph.models.qd_detr.ranker import Ranker
 from videograph.pipeline.search.anchors.evidence import rough_presence_evidence
 from videograph.pipeline.search.anchors.signals import directions_of
 from videograph.pipeline.search.clips import Query

@@ -59,7 +59,8 @@ def find_moments(
 ) -> Iterator[Moments]:
     """Gives the moments of each video for its query."""
     if finder.config.rule_anchors:
-        return (moments_in(video, query, finder.ranker) for video, query in pairs)
+        models = finder.ranker, finder.runner(device)
+        return (moments_in(video, query, *models) for video, query in pairs)
     return moments.search(finder.runner(device), finder.config, pairs)
 
 

@@ -76,8 +76,7 @@ class EvaluateMoments(MomentDataTask, Request):
             cases = self.cases(annotations, model.features["framing"], model.config)
             pairs = [(case.video, case.query) for case in cases]
             found = find_moments(model, self.backend.device, pairs)
-            name = "anchors" if model.config.rule_anchors else "QD-DETR"
-            scorers = {name: evaluation.as_predictions(cases, found)}
+            scorers = {"QD-DETR": evaluation.as_predictions(cases, found)}
             if model.config.video_width == self.clip.spec.width == len(cases[0].query.vector):
                 as_typed = replace(model.config, rule_anchors=False)  # with no prompts
                 cases = self.cases(annotations, model.features["framing"], as_typed)

@@ -1,4 +1,4 @@
-"""TrainMoments: trains the anchor ranker or QD-DETR, on annotations and spliced clips."""
+"""TrainMoments: trains QD-DETR on annotations and spliced clips, and writes a checkpoint."""
 
 from functools import cached_property
 from itertools import islice
@@ -42,11 +42,10 @@ class TrainMoments(MomentDataTask, Training):
         return self._key
 
     def train(self) -> tuple[Any, Any, dict[str, str], dict[str, Any]]:
-        from videograph.pipeline.research.moments import anchor_trainer, trainer
+        from videograph.pipeline.research.moments.trainer import train
 
         config, settings = self.settings()
         data, device = self.moment_data(config), self.backend.device
-        train = anchor_trainer.train if config.rule_anchors else trainer.train
         trained = train(config, settings, data, self.seed, device, self.state_path(), self.report)
         record = {
             "queries": sum(map(len, data.sets)),

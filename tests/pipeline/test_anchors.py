@@ -18,6 +18,11 @@ def ranker():
     return MomentCheckpoint.choose("").ranker
 
 
+@pytest.fixture(scope="module")
+def detector():
+    return MomentCheckpoint.choose("").runner("cpu")
+
+
 def unit(rows):
     return (rows / np.linalg.norm(rows, axis=-1, keepdims=True)).astype(np.float32)
 
@@ -34,28 +39,28 @@ def film(ranker, random, lengths, is_shown):
 
 
 @pytest.mark.parametrize("seed", range(30))
-def test_every_showing_is_listed_once_from_cut_to_cut(ranker, seed):
+def test_every_showing_is_listed_once_from_cut_to_cut(ranker, detector, seed):
     random = np.random.default_rng(seed)
     count = random.choice([5, 20, 200])
     is_shown = np.arange(count) % 5 == random.integers(5)
     lengths = random.choice([2, 4, 9, 30], count)
     lengths[np.argmax(is_shown)] = random.choice([3, 9, 150])
     video, query, edges = film(ranker, random, lengths, is_shown)
-    hits = hits_of(moments_in(video, query, ranker))
+    hits = hits_of(moments_in(video, query, ranker, detector))
     spans = [(h.start_seconds, h.end_seconds) for h in hits if h.score >= MATCH_THRESHOLD]
     assert sorted(spans) == list(zip(edges[:-1][is_shown], edges[1:][is_shown], strict=True))
 
 
 @pytest.mark.parametrize("seconds", [1, 4, 60, 2000])
-def test_a_thing_that_fills_the_video_is_one_match(ranker, seconds):
+def test_a_thing_that_fills_the_video_is_one_match(ranker, detector, seconds):
     video, query, _ = film(ranker, np.random.default_rng(seconds), [seconds], np.ones(1, bool))
-    found = moments_in(video, query, ranker)
+    found = moments_in(video, query, ranker, detector)
     assert (found.start_seconds[0], found.end_seconds[0]) == (0, seconds)
     assert len(found.scores) == 1 and found.scores[0] > MATCH_THRESHOLD
 
 
 @pytest.mark.parametrize("seed", range(60))
-def test_any_video_gives_ordered_moments_that_do_not_overlap(ranker, seed):
+def test_any_video_gives_ordered_moments_that_do_not_overlap(ranker, detector, seed):
     random = np.random.default_rng(seed)
     duration = random.choice([0.04, 0.6, 1.2, 2.1, 3, 12.4, 90])
     rows = ranker.picture_bank[
@@ -64,7 +69,7 @@ def test_any_video_gives_ordered_moments_that_do_not_overlap(ranker, seed):
     cuts = np.sort(random.uniform(0, duration, random.choice([0, 1, 40])))
     video = Clips(rows.astype(np.float16), 1.0, duration, cuts)
     query = Query(ranker.query_bank[seed], np.zeros((5, 512)))
-    hits = hits_of(moments_in(video, query, ranker))
+    hits = hits_of(moments_in(video, query, ranker, detector))
     assert hits and hits == sorted(hits, key=lambda hit: -hit.score)
     assert all(
         0 <= h.score <= 1 and h.start_seconds <= h.best_seconds < h.end_seconds for h in hits

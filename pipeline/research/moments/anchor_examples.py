@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, islice
 
 import numpy as np
 
@@ -79,6 +80,17 @@ def draw_part(example: Example, random: np.random.Generator) -> Example:
     edges = np.flatnonzero(np.diff(is_inside[shown], prepend=False, append=False))
     part = Clips(rows, step, len(shown) * step, cuts)
     return replace(example, video=part, windows=edges.reshape(-1, 2) * step)
+
+
+def enlarged(cases: Sequence[Case], size: int, random: np.random.Generator) -> list[Case]:
+    """Tops a small set up: with its present queries once more, and with a part for each."""
+    present = [case for case in cases if case.is_present]
+    parts = ((case, draw_part(Example.of(case), random)) for case in present)
+    made_up = (
+        Case(replace(case.annotation, windows=part.windows, ratings=None), part.video, case.query)
+        for case, part in parts
+    )
+    return [*cases, *islice(chain(present, made_up), max(0, size - len(cases)))]
 
 
 def draw_spliced(clips: CaptionedClips, random: np.random.Generator) -> Example:

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from videograph.models.anchors.network import AnchorRanker, Perceptron
+from videograph.models.qd_detr.ranker_network import AnchorRanker, Perceptron
 from videograph.pipeline.research.moments.anchor_examples import (
     NOWHERE,
     Example,
@@ -53,7 +53,7 @@ def fit_scores(
         if example.windows is None or not len(example.windows):
             presence.append((evidence, example.windows is None, example.weight))
             continue
-        spans, of_repeats = likeliest_moments(signals, video, ranker)
+        spans, of_repeats = likeliest_moments(signals, video, query, ranker)
         is_right = _mostly_inside(seconds_of(spans, video), example.windows)
         if is_right[0]:  # otherwise CLIP did not see it, and there is nothing to learn
             presence.append((evidence, True, example.weight))

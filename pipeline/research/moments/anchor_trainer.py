@@ -9,10 +9,10 @@ import torch
 from torch import Tensor, nn
 
 from videograph.data.errors import InputError
-from videograph.models.anchors.network import COMMON_AXES, AnchorRanker
-from videograph.models.anchors.ranker import Ranker
 from videograph.models.qd_detr.config import MomentConfig
-from videograph.pipeline.progress import Progress, no_progress
+from videograph.models.qd_detr.ranker import Ranker
+from videograph.models.qd_detr.ranker_network import COMMON_AXES, AnchorRanker
+from videograph.pipeline.progress import Progress
 from videograph.pipeline.research.loop import Run, Trained
 from videograph.pipeline.research.moments.anchor_examples import (
     Example,
@@ -21,14 +21,14 @@ from videograph.pipeline.research.moments.anchor_examples import (
 )
 from videograph.pipeline.research.moments.anchor_scores import fit_scores
 from videograph.pipeline.research.moments.banks import cluster_centres, common_axes
-from videograph.pipeline.research.moments.evaluation import as_predictions, validation_figure
 from videograph.pipeline.research.moments.samples import MomentData
 from videograph.pipeline.research.moments.settings import MomentTraining
-from videograph.pipeline.search.anchors.moments import moments_in
 from videograph.pipeline.search.anchors.signals import Signals, seconds_of
 from videograph.pipeline.search.anchors.spans import find_anchors, iou
 
 _STEPS_AN_EPOCH = 200
+_BATCH_SIZE = 48
+_LEARNING_RATE = 0.01
 _PARTS_A_SOURCE = 1000  # at most, and at most four from each example
 _IOU_POWER = 4  # the reward for an anchor is its IoU with a true moment, to this power
 _LEAST_REWARD = 0.003  # so that a moment which CLIP cannot see does not rule the loss
@@ -36,15 +36,15 @@ _LEAST_REWARD = 0.003  # so that a moment which CLIP cannot see does not rule th
 Lesson = tuple[np.ndarray, np.ndarray]  # the measures of each anchor, and its reward
 
 
-def train(
+def train_ranker(
     config: MomentConfig,
     settings: MomentTraining,
     data: MomentData,
     seed: int,
-    device: str,
     state_path: Path,
-    progress: Progress = no_progress,
+    progress: Progress,
 ) -> Trained[AnchorRanker]:
+    """It is too small to gain from a GPU."""
     torch.manual_seed(seed)
     module, random = AnchorRanker(config), np.random.default_rng(seed)
     # Clips make the better banks: a labelled video that is in them would seem too ordinary.
@@ -52,10 +52,9 @@ def train(
     module.picture_bank.copy_(cluster_centres(pictures, random))
     module.query_bank.copy_(cluster_centres(queries, random))
     module.common_axes.copy_(common_axes(pictures, COMMON_AXES))
-    run = _LocatingRun(module.to(device), settings, data, seed)
-    trained = run.fit("search", settings.epochs, state_path, progress)
-    fit_scores(trained.module.cpu(), data, settings, random)
-    state_path.unlink()
+    run = _LocatingRun(module, settings, data, seed)
+    trained = run.fit("anchors", settings.epochs, state_path, progress)
+    fit_scores(trained.module, data, settings, random)
     return trained
 
 
@@ -66,7 +65,7 @@ class _LocatingRun(Run[AnchorRanker]):
         self, module: AnchorRanker, settings: MomentTraining, data: MomentData, seed: int
     ) -> None:
         super().__init__(module, nn.Identity(), seed, settings.weight_decay, settings.averaging)
-        self.settings, self.validation = settings, data.validation
+        self.settings = settings
         ranker, random = module.as_ranker(), np.random.default_rng(seed)
         sources = [[Example.of(case) for case in cases if case.is_present] for cases in data.sets]
         if data.clips:
@@ -85,11 +84,11 @@ class _LocatingRun(Run[AnchorRanker]):
         return range(_STEPS_AN_EPOCH)
 
     def learning_rate(self, epoch: int) -> float:
-        return self.settings.learning_rate * (1 - epoch / self.settings.epochs)
+        return _LEARNING_RATE * (1 - epoch / self.settings.epochs)
 
     def loss(self, batch: int, random: np.random.Generator) -> Tensor:
         """Minus the log of the reward that an anchor, drawn by its odds, would earn."""
-        each = max(1, self.settings.batch_size // len(self.lessons))
+        each = max(1, _BATCH_SIZE // len(self.lessons))
         pools = [
             parts if random.random() < self.settings.part_share else whole
             for whole, parts in self.lessons
@@ -101,14 +100,8 @@ class _LocatingRun(Run[AnchorRanker]):
         reward = nn.utils.rnn.pad_sequence(list(map(self.tensor, rewards)), True)
         return -(odds.softmax(dim=1) * reward).sum(dim=1).log().mean()
 
-    def validate(self) -> float | None:
-        ranker = self.average.as_ranker()
-        return validation_figure(
-            self.validation,
-            lambda cases: as_predictions(
-                cases, (moments_in(c.video, c.query, ranker) for c in cases)
-            ),
-        )
+    def validate(self) -> None:
+        """Its rate falls to nothing, so the last epoch is kept."""
 
 
 def _lesson(example: Example, ranker: Ranker) -> Lesson:

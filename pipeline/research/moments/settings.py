@@ -67,7 +67,7 @@ _PAPER: dict[str, Any] = {
     "averaging": 0.0,
 }
 PRESETS: dict[str, dict[str, Any]] = {
-    "default": {"rule_anchors": True, "learning_rate": 0.01, "batch_size": 48, "epochs": 8},
+    "default": {"rule_anchors": True, "epochs": 8, "negative_share": 0.25},
     "windows": {},
     "qvhighlights": _PAPER | {"epochs": 200},
     "charades": _PAPER | {"epochs": 100, "batch_size": 8, "clip_seconds": 1.0, "window": 200},

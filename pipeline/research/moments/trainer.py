@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -12,10 +13,13 @@ from torch import Tensor, nn
 from videograph.models.qd_detr import losses
 from videograph.models.qd_detr.config import MomentConfig
 from videograph.models.qd_detr.network import QDDetr
+from videograph.models.qd_detr.ranker_network import AnchoredDetr
 from videograph.models.runtime.backend import Backend
 from videograph.models.runtime.torch_runner import TorchRunner
 from videograph.pipeline.progress import Progress, no_progress
 from videograph.pipeline.research.loop import Run, Trained
+from videograph.pipeline.research.moments.anchor_examples import enlarged
+from videograph.pipeline.research.moments.anchor_trainer import train_ranker
 from videograph.pipeline.research.moments.banks import cluster_centres
 from videograph.pipeline.research.moments.calibration import calibrated
 from videograph.pipeline.research.moments.evaluation import Case, predict, validation_figure
@@ -28,6 +32,8 @@ from videograph.pipeline.research.moments.samples import (
 from videograph.pipeline.research.moments.settings import MomentTraining
 from videograph.pipeline.search.clips import Query, network_inputs
 
+_RANKER_SHARE = 0.2  # of the time
+_LEAST_SET_SIZE = 800  # queries an epoch; a smaller set would be lost among the splices
 _SHORTEST_SPLICE_CLIPS = 8
 _NEGATIVE_QUERY_TRIES = 20  # random queries looked at to find one from another video
 
@@ -42,12 +48,45 @@ def train(
     progress: Progress = no_progress,
 ) -> Trained[QDDetr]:
     """The result's `module.config` has the calibration, if there was validation to fit it on."""
+    if config.rule_anchors:
+        return _train_anchored(config, settings, data, seed, device, state_path, progress)
     torch.manual_seed(seed)
     run = _MomentRun(QDDetr(config).to(device), settings, data, seed)
     trained = run.fit("search", settings.epochs, state_path, progress)
     if config.finds_moments and data.validation:
         trained.module.config = calibrated(trained.module, data.validation, device)
     state_path.unlink()
+    return trained
+
+
+def _train_anchored(
+    config: MomentConfig,
+    settings: MomentTraining,
+    data: MomentData,
+    seed: int,
+    device: str,
+    state_path: Path,
+    progress: Progress,
+) -> Trained[QDDetr]:
+    """The ranker and QD-DETR learn apart. The ranker gives the scores, so none is calibrated."""
+    ranker_path = state_path.with_suffix(".ranker")
+    ranker = train_ranker(
+        config, settings, data, seed, ranker_path, lambda share: progress(_RANKER_SHARE * share)
+    )
+    random = np.random.default_rng(seed)
+    sets = [enlarged(cases, _LEAST_SET_SIZE, random) for cases in data.sets]
+    torch.manual_seed(seed)
+    module = AnchoredDetr(config)
+    run = _MomentRun(module.to(device), settings, replace(data, sets=sets), seed)
+    trained = run.fit(
+        "search",
+        settings.epochs,
+        state_path,
+        lambda share: progress(_RANKER_SHARE + (1 - _RANKER_SHARE) * share),
+    )
+    trained.module.ranker = ranker.module
+    for path in (ranker_path, state_path):
+        path.unlink()
     return trained
 
 

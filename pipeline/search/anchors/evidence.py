@@ -7,7 +7,7 @@ Shapes:  M: moments, best first
 
 import numpy as np
 
-from videograph.models.anchors.ranker import Ranker
+from videograph.models.qd_detr.ranker import Ranker
 from videograph.pipeline.search.anchors.signals import Signals
 from videograph.pipeline.search.clips import Clips, Query
 

@@ -6,7 +6,9 @@ Shapes:  N: anchors    M: moments
 import numpy as np
 
 from videograph.data.records.search import MATCH_THRESHOLD, Moments
-from videograph.models.anchors.ranker import Ranker
+from videograph.models.qd_detr.ranker import Ranker
+from videograph.models.runtime.networks import Runner
+from videograph.pipeline.search.anchors.detection import support_for
 from videograph.pipeline.search.anchors.evidence import presence_evidence, repeat_evidence
 from videograph.pipeline.search.anchors.signals import SOFT_CUT, Signals, seconds_of
 from videograph.pipeline.search.anchors.spans import find_anchors, iou
@@ -18,6 +20,8 @@ _HOPELESS_LOG_ODDS = -7  # against the best anchor
 _SAME_LEVEL = 0.5  # match spreads; a smaller difference may be chance
 _LONG_VIEW = 90  # clips
 _MOST_OF_A_VIEW = 0.8
+_MOST_OF_A_WINDOW = 0.75  # QD-DETR cannot judge the edges of a longer moment
+_RIVAL_LOG_ODDS = -5  # it is shown no moment with worse odds against the best
 
 
 def best_score(video: Clips, query: Query, ranker: Ranker) -> float:
@@ -25,16 +29,30 @@ def best_score(video: Clips, query: Query, ranker: Ranker) -> float:
     return 1 / (1 + _odds_against(Signals(video, query, ranker), video, query, ranker))
 
 
-def likeliest_moments(signals: Signals, video: Clips, ranker: Ranker) -> tuple[np.ndarray, ...]:
-    """Their edges (M, 2), best first, and the evidence that each shows what the best one does."""
-    anchors = find_anchors(signals)
-    spans, log_odds = _distinct(anchors.spans, ranker.log_odds("locate", anchors.measures), signals)
+def likeliest_moments(
+    signals: Signals, video: Clips, query: Query, ranker: Ranker, detector: Runner | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Their edges (M, 2), best first, and the evidence that each shows what the best one does.
+
+    `detector` is QD-DETR, which has a say in the best one.
+    """
+    anchors, window = find_anchors(signals), ranker.config.window
+    of_anchors = ranker.log_odds("locate", anchors.measures)
+    spans, log_odds = _distinct(anchors.spans, of_anchors, signals)
+    if detector and spans[0, 1] - spans[0, 0] <= _MOST_OF_A_WINDOW * window:
+        rivals = spans[log_odds > _RIVAL_LOG_ODDS]
+        support = support_for(anchors.spans, rivals, signals, video, query, detector, window)
+        voters = np.argsort(-(of_anchors + support))[:_VOTERS]
+        odds = np.exp((of_anchors + support)[voters] - (of_anchors + support).max())
+        best = _filled(_elected(anchors.spans[voters], odds)[0], signals)
+        is_other = ~_overlap(spans, best)
+        spans, log_odds = np.vstack([best, spans[is_other]]), np.append(0, log_odds[is_other])
     return spans, repeat_evidence(spans, log_odds, signals, video, ranker)
 
 
-def moments_in(video: Clips, query: Query, ranker: Ranker) -> Moments:
+def moments_in(video: Clips, query: Query, ranker: Ranker, detector: Runner) -> Moments:
     signals = Signals(video, query, ranker)
-    spans, evidence = likeliest_moments(signals, video, ranker)
+    spans, evidence = likeliest_moments(signals, video, query, ranker, detector)
     # Two doubts add up: that the video has the thing, and that a later moment has it too.
     odds_against = np.exp(-ranker.log_odds("repeat", evidence).astype(float))
     odds_against[0] = 0
@@ -67,12 +85,11 @@ def _distinct(
         if len(chosen) >= _LEAST_MOMENTS:
             spans, odds, is_hopeful = spans[is_hopeful], odds[is_hopeful], is_hopeful[is_hopeful]
         near = np.flatnonzero(_overlap(spans, spans[0]))[:_VOTERS]
-        votes = _agreement(iou(spans[near, None], spans[near])) @ odds[near]
-        winner = spans[near[votes.argmax()]]
+        winner, total = _elected(spans[near], odds[near])
         filled = _filled(winner, signals)
         is_taken = filled is not winner and _overlap(np.reshape(chosen, (-1, 2)), filled).any()
         chosen.append(winner if is_taken else filled)
-        totals.append(votes.max())
+        totals.append(total)
         is_left = ~_overlap(spans, chosen[-1])
         spans, odds, is_hopeful = spans[is_left], odds[is_left], is_hopeful[is_left]
     order = np.argsort(np.negative(totals), kind="stable")
@@ -90,9 +107,14 @@ def _filled(span: np.ndarray, signals: Signals) -> np.ndarray:
     return view if signals.mean_match(*span) - signals.mean_match(*view) < _SAME_LEVEL else span
 
 
-def _agreement(ious: np.ndarray) -> np.ndarray:
-    """A span stands in for another from an IoU of about a half, and better from about 0.7."""
-    return 1.5 + np.tanh(10 * (ious - 0.53)) + np.tanh(10 * (ious - 0.73)) / 2
+def _elected(spans: np.ndarray, odds: np.ndarray) -> tuple[np.ndarray, float]:
+    """The span that best stands in for the others, and its votes.
+
+    One stands in for another from an IoU of about a half, and better from about 0.7.
+    """
+    ious = iou(spans[:, None], spans)
+    votes = (1.5 + np.tanh(10 * (ious - 0.53)) + np.tanh(10 * (ious - 0.73)) / 2) @ odds
+    return spans[votes.argmax()], votes.max()
 
 
 def _overlap(spans: np.ndarray, span: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from videograph.models.anchors.ranker import Ranker
+from videograph.models.qd_detr.ranker import Ranker
 from videograph.pipeline.search.clips import Clips, Query
 
 SOFT_CUT = 0.3  # a change that may be a cut which the pixels missed

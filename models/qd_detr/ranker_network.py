@@ -3,8 +3,9 @@
 import torch
 from torch import Tensor, nn
 
-from videograph.models.anchors.ranker import MEASURES, Ranker, perceptron
 from videograph.models.qd_detr.config import MomentConfig
+from videograph.models.qd_detr.network import QDDetr
+from videograph.models.qd_detr.ranker import MEASURES, Ranker, perceptron
 from videograph.models.qd_detr.similarity import BANK_SIZE
 
 COMMON_AXES = 96
@@ -38,3 +39,11 @@ class AnchorRanker(nn.Module):
     def as_ranker(self) -> Ranker:
         weights = {name: value.cpu().numpy() for name, value in self.state_dict().items()}
         return Ranker(self.config, weights)
+
+
+class AnchoredDetr(QDDetr):
+    """QD-DETR with the ranker's weights beside its own, as one checkpoint holds them."""
+
+    def __init__(self, config: MomentConfig) -> None:
+        super().__init__(config)
+        self.ranker = AnchorRanker(config)

@@ -1,1 +1,0 @@
-"""The anchor ranker, which finds moments by default."""
