@@ -106,6 +106,8 @@ def test_its_checkpoints_and_clips_are_used():
 
     clips = snapshot("clips")
     found = tasks.find("videos/plain.mp4", QUERY, clips="clips", cache="cache")
-    earlier = json.loads(Path("found.json").read_text())["moments"][0]
-    assert (earlier["start"], earlier["end"]) in [(m.start_seconds, m.end_seconds) for m in found]
+    earlier = json.loads(Path("found.json").read_text())["moments"]
+    assert (found[0].start_seconds, found[0].end_seconds) in [
+        (m["start"], m["end"]) for m in earlier
+    ]
     assert clips.keys() < snapshot("clips").keys()
