@@ -21,7 +21,7 @@ from videograph.pipeline.search.spoken.hits import SpokenQuery
 _SMALL_LIBRARY_VIDEOS = 1000
 _GROWTH_POWER = 0.4  # ten times the videos read two and a half times as much
 _BLOCKS_READ_A_VIDEO = 20  # to check the sketches' guesses, for each video that is asked for
-_SPARE_VIDEOS = 2.5  # times as many as are asked for, since the judge is rough
+_SPARE_VIDEOS = 3  # times as many as are asked for, since the judge is rough
 _MOST_BLOCKS_OF_ONE = 4  # that are read from one video
 
 
@@ -47,7 +47,7 @@ class LibraryCollection:
         best: dict[int, float] = {}
         found: list[int] = []
         size = round(_BLOCKS_READ_A_VIDEO * count * self._growth)
-        wanted = round(count * _SPARE_VIDEOS) if self._judge else count
+        wanted = round(count * self._growth * _SPARE_VIDEOS) if self._judge else count
         while batch := list(islice(guessed, size)):
             blocks = (self._contents.block(*place) for place in batch)
             for (video, _), merit in zip(batch, self._merits(blocks, direction), strict=True):
