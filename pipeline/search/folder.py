@@ -14,23 +14,19 @@ from videograph.pipeline.search.spoken.hits import SpokenQuery
 
 @dataclass(frozen=True)
 class CachedVideos:
-    """Each is known by its number, and loaded only while it is looked at."""
+    """Each is known by its number, and loaded only while it is looked at.
+
+    There is no shortlist, since a video takes less time to score than to load.
+    """
 
     numbers: Sequence[int]
-    vectors: Callable[[int], np.ndarray]  # of its distinct pictures
     clips: Callable[[int], Clips]
     passages: Callable[[int], Passages]
 
     def pictured(self, direction: np.ndarray, count: int) -> Sequence[int]:
-        def best_likeness(number: int) -> float:
-            return np.einsum("ij,j->i", self.vectors(number), direction).max()
-
-        if len(self.numbers) <= count:
-            return self.numbers
-        return sorted(self.numbers, key=best_likeness, reverse=True)[:count]
+        return self.numbers
 
     def spoken(self, query: SpokenQuery, count: int) -> Sequence[int]:
-        """All of them, since a transcript takes no longer to search than to load."""
         return self.numbers
 
 

@@ -106,7 +106,6 @@ class FindMoments(Search):
 
         collection = CachedVideos(
             range(len(videos)),
-            vectors=loader(lambda video: video.picture.embeddings().rows),
             clips=loader(lambda video: video.picture.clips()),
             passages=loader(lambda video: video.speech.load()),
         )

@@ -86,7 +86,7 @@ def test_ctrl_c_leaves_no_traceback_and_no_partial_files(folder, videos, command
 def test_the_api_takes_and_documents_every_flag(command):
     flags = set(re.findall(r"^  --([a-z-]+)", run("videograph", command, "--help").stdout, re.M))
     function = getattr(videograph, command)
-    names = {flag.replace("-", "_") for flag in flags}
+    names = {"in_" if flag == "in" else flag.replace("-", "_") for flag in flags}
     assert len(names) > 10 and names <= set(inspect.signature(function).parameters)
     assert all(f"\n{name}: " in function.__doc__ for name in inspect.signature(function).parameters)
 
