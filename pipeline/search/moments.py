@@ -12,7 +12,7 @@ from videograph.models.videograph.inputs import smooth
 from videograph.pipeline.search.anchors.spans import iou
 from videograph.pipeline.search.clips import Clips, Query, network_inputs
 
-VERSION = 5  # of the anchor ranker's moments too
+VERSION = 6  # of the anchor ranker's moments too
 _KEPT_UNDER_THRESHOLD = 10
 _WINDOWS_AT_ONCE = 32
 _SAME_MOMENT = 0.25  # two spans that share this much of the shorter one are one moment

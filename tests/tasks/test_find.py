@@ -263,6 +263,8 @@ def test_seen_and_said_share_one_list_and_either_can_be_left_out(folder):
     assert not {"subtitles", "voice", "passages"} & stages_added(folder / "cache", before)
     assert kinds(in_="speech") == [said] and kinds() == [seen, said]
     assert kinds(ignore_speech=True) == [seen]
+    quoted = videograph.find("story.mp4", '"a cup of coffee"', cache="cache")
+    assert [match.kind for match in quoted] == ["speech", "picture"]
     with pytest.raises(videograph.InputError, match="picture or speech"):
         kinds(in_="sound")
 

@@ -14,6 +14,7 @@ from videograph.pipeline.search.anchors.signals import SOFT_CUT, Signals, second
 from videograph.pipeline.search.anchors.spans import find_anchors, iou
 from videograph.pipeline.search.clips import Clips, Query
 
+_HIGHEST_SCORE = 0.9  # so that a phrase in quotes, where it is said, comes before any picture
 _VOTERS = 40  # the likeliest anchors around a moment, which settle its edges between them
 _LEAST_MOMENTS = 6
 _HOPELESS_LOG_ODDS = -7  # against the best anchor
@@ -26,7 +27,7 @@ _RIVAL_LOG_ODDS = -5  # it is shown no moment with worse odds against the best
 
 def best_score(video: Clips, query: Query, ranker: Ranker) -> float:
     """The score that its best moment would have, in a fraction of the time."""
-    return 1 / (1 + _odds_against(Signals(video, query, ranker), video, query, ranker))
+    return float(_score(_odds_against(Signals(video, query, ranker), video, query, ranker)))
 
 
 def likeliest_moments(
@@ -56,12 +57,18 @@ def moments_in(video: Clips, query: Query, ranker: Ranker, detector: Runner) -> 
     # Two doubts add up: that the video has the thing, and that a later moment has it too.
     odds_against = np.exp(-ranker.log_odds("repeat", evidence).astype(float))
     odds_against[0] = 0
-    scores = 1 / (1 + odds_against + _odds_against(signals, video, query, ranker))
+    scores = _score(odds_against + _odds_against(signals, video, query, ranker))
     spans, scores = _joined(spans, scores, signals)
     seconds = seconds_of(spans, video)
     order = [i for i in np.argsort(-scores, kind="stable") if seconds[i, 1] > seconds[i, 0]]
     saliency = video.per_sample(signals.smoothed.astype(np.float32))
     return Moments(seconds[order, 0], seconds[order, 1], scores[order], saliency)
+
+
+def _score(odds_against: np.ndarray | float) -> np.ndarray:
+    """A match's score rises slowly, since a video that has the thing may have it elsewhere."""
+    of_match = 0.5 + (_HIGHEST_SCORE - 0.5) * np.tanh(-np.log(odds_against) / 4)
+    return np.minimum(1 / (1 + odds_against), np.maximum(of_match, 0.5))
 
 
 def _odds_against(signals: Signals, video: Clips, query: Query, ranker: Ranker) -> float:
