@@ -32,7 +32,7 @@ class RoughJudge:
 
     @classmethod
     def of(cls, sight: Sight | None) -> "RoughJudge | None":
-        """There is none for a picture, or for a checkpoint of QD-DETR's."""
+        """There is none for a picture, or for a checkpoint with no ranker."""
         if isinstance(sight, Description) and sight.finder.config.rule_anchors:
             return cls(sight.query, sight.finder.ranker)
         return None

@@ -1,4 +1,4 @@
-"""EvaluateMoments: a model's predictions for annotated queries, measured beside two baselines."""
+"""EvaluateMoments: QD-DETR's predictions for annotated queries, measured beside two baselines."""
 
 import json
 from dataclasses import dataclass, replace

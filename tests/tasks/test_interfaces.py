@@ -163,11 +163,12 @@ def test_asking_whether_a_task_is_complete_changes_nothing(folder, videos, monke
 
 def test_the_readmes_commands_run(folder):
     readme = (ROOT / "README.md").read_text()
-    Path("holiday").mkdir()
-    for name in ("talk.mp4", "holiday/lake.mp4"):
+    for name in ("talk.mp4", "holiday/lake.mp4", "archive/tape.mp4"):
+        Path(name).parent.mkdir(exist_ok=True)
         shutil.copy("story.mp4", name)
-    Path("config.toml").write_text('cache = "cache"')
-    commands = re.findall(r"^(?:videograph|luigi) .*", readme, re.MULTILINE)
+    Path("config.toml").write_text('cache = "cache"\nlibrary = "library"')
+    # `serve` never ends, and has its own tests.
+    commands = re.findall(r"^(?:videograph|luigi) (?!serve).*", readme, re.MULTILINE)
     assert len(commands) >= 4
     for command in commands:
         run(*shlex.split(command, comments=True), VIDEOGRAPH_CONFIG="config.toml")
