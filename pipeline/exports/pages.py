@@ -18,7 +18,7 @@ from videograph.pipeline.exports.chapters import chapters_of
 from videograph.pipeline.exports.summary import Summary
 from videograph.pipeline.progress import Progress
 
-VERSION = 4
+VERSION = 5
 MARK = '<meta name="generator" content="VideoGraph">'
 _CURVE_POINTS = 800
 _OBJECTS_SHOWN = 5

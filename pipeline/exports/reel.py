@@ -15,7 +15,7 @@ from videograph.pipeline.exports.summary import Summary
 from videograph.pipeline.exports.video_muxing import SubtitleTrack
 from videograph.pipeline.progress import Progress
 
-VERSION = 2  # of the document and the report
+VERSION = 3  # of the document and the report
 FORMAT = 1
 
 

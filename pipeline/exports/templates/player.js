@@ -17,6 +17,7 @@
 window.SpanPlayer = (() => {
   "use strict";
   const INSIDE_SECONDS = 0.004; // a seek stays this far from an edge, since files round their times
+  const NUDGE_SECONDS = 0.002;
   const GUARD_SECONDS = 0.05; // browsers draw ahead of their clock, so the picture holds this long before an end
   const USUAL_FRAME_WAIT_MS = 150; // a frame may arrive this long after its seek has ended
   const LONGEST_FRAME_WAIT_MS = 1500; // on a busy machine
@@ -97,7 +98,9 @@ window.SpanPlayer = (() => {
       await this.#until(() => video.error || (isOpen && video.readyState >= video.HAVE_METADATA));
       if (video.error) return "its format is not one that browsers know, or the file has moved";
       if (!video.videoWidth) return "it has no decoder for the picture";
-      video.currentTime = seconds;
+      // A seek to where it paused may bring no new frame, though the next one is already showing.
+      const isThere = Math.abs(video.currentTime - seconds) < NUDGE_SECONDS / 2;
+      video.currentTime = Math.max(0, seconds - (isThere ? NUDGE_SECONDS : 0));
       this.#frameSeconds = NaN;
       await this.#until(() => video.error || (!video.seeking && video.readyState >= video.HAVE_CURRENT_DATA));
       if (video.error) return "the file is damaged there, or could not be read";
